@@ -36,15 +36,24 @@ def as_matrix(X: Any) -> FloatArray:
     matrix = np.asarray(X, dtype=float)
     if matrix.ndim != 2 or not matrix.size:
         raise InputError(f"X must have rows and columns, but has shape {matrix.shape}")
-    if not np.isfinite(matrix).all():
-        row, column = np.argwhere(~np.isfinite(matrix))[0]
-        raise InputError(f"X is missing or infinite in row {row}, column {column}")
+    if cell := first_not_finite(matrix):
+        raise InputError(f"X is missing or infinite in row {cell[0]}, column {cell[1]}")
     return matrix
+
+
+def first_not_finite(values: FloatArray) -> tuple[int, ...] | None:
+    """The index of the first value that is missing or infinite, if there is one."""
+    flat = values.ravel(order="K")
+    if np.isfinite(np.vdot(flat, flat)):  # one pass and no mask, unless the squares overflow
+        return None
+    faulty = ~np.isfinite(values)
+    return tuple(map(int, np.unravel_index(faulty.argmax(), values.shape))) if faulty.any() else None
 
 
 def varies(X: FloatArray) -> BoolArray:
     """Which columns hold more than one value."""
-    return X.max(axis=0) > X.min(axis=0)
+    differs = (X[1:4] != X[0]).any(axis=0)  # which settles most columns
+    return differs if differs.all() else X.max(axis=0) > X.min(axis=0)
 
 
 def standardise(X: FloatArray) -> FloatArray:

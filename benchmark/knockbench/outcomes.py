@@ -264,7 +264,7 @@ def as_outcome(y: Any) -> Outcome:
         first, second = values.dtype.names
         time_first = values.dtype[second].kind == "b" or "time" in first.lower()
         return Survival(*(values[name] for name in ((first, second) if time_first else (second, first))))
-    if any(isinstance(value, str) for value in values.tolist()):
+    if values.dtype.kind not in "biuf" and any(isinstance(value, str) for value in values.tolist()):
         return Binary(values)
     outcome = Continuous(values)
     levels = np.unique(outcome.values)

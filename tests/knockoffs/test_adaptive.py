@@ -70,7 +70,7 @@ def test_the_graph_recovers_a_shuffled_chain(rng):
     order = rng.permutation(30)
     covariance = ar1(30, 0.6)[np.ix_(order, order)]
     variables = np.ascontiguousarray(gaussian(20_000, covariance, rng).T)
-    root = graph.fit_root(variables, graph.choose_parents(variables, 20_000), 20_000)
+    root = graph.Search(variables, 20_000).fit()[1]
     assert root.nnz < 30 + 29 + 15
     assert np.abs(np.linalg.inv((root.T @ root).toarray()) - covariance).max() < 0.05
 

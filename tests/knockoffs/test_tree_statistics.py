@@ -64,7 +64,7 @@ def test_permuting_a_column_costs_twice_the_variance_that_it_explains(rng):
 @given(st.lists(st.integers(-60, 60), min_size=1, max_size=200))
 def test_bins_follow_the_order_of_the_values(values):
     x = np.array(values, dtype=float)
-    bins = quantile_bins(x[:, None])[0].astype(int)
+    bins = quantile_bins(x[:, None])[:, 0].astype(int)
     assert bins.max() < BINS
     assert (np.subtract.outer(bins, bins)[x[:, None] <= x] <= 0).all()
     if len(set(values)) <= BINS:

@@ -3,13 +3,14 @@
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass, replace
+from functools import lru_cache
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from knockbench import plugins
-from knockbench.arrays import BoolArray, FloatArray, IntArray, expand_categories, varies
+from knockbench.arrays import FloatArray, IntArray, expand_categories, varies
 from knockbench.errors import InputError, NotApplicable, check_count
 from knockbench.methods import interface
 from knockbench.outcomes import Outcome, as_outcome
@@ -96,12 +97,12 @@ def select(
     outcome = _outcome(y)
     if len(outcome) != n:
         raise InputError(f"X has {counted(n, 'row')}, but y has {len(outcome):,}")
-    if (name := getattr(y, "name", None)) in table.names and hasattr(X, "iloc") and X[name].equals(y):
+    if hasattr(X, "iloc") and (name := getattr(y, "name", None)) in table.names and X[name].equals(y):
         raise InputError(f"X still holds the outcome {name!r}; drop that column")
     table = _with_codes(table, categorical)
     adjusted, adjust_columns = _beside(table, adjust, "adjust")
     arms, arm_columns = _beside(table, treatment, "treatment")
-    kept = np.setdiff1d(np.arange(p), adjust_columns + arm_columns)
+    kept = np.delete(np.arange(p), adjust_columns + arm_columns)
     candidates = table.take(kept) if len(kept) < p else table
     if not varies(candidates.X).any():
         raise InputError("X has no column that varies and could be selected")
@@ -161,17 +162,22 @@ def _found(answer: interface.Selection, kept: IntArray, names: list[str]) -> Fou
 
 def _plugin(method: Any, settings: Mapping[str, Any]) -> Any:
     if isinstance(method, str):
-        from knockbench.config.methods import load_method
-
         parts = {key: value for key, value in settings.items() if callable(value)}
-        words = list(_overrides({key: value for key, value in settings.items() if key not in parts}))
-        method, settings = load_method(method, words).build(), parts
+        words = tuple(_overrides({key: value for key, value in settings.items() if key not in parts}))
+        method, settings = _packaged(method, words).build(), parts
     if isinstance(method, type) or not (callable(method) or hasattr(method, "prepare")):
         raise InputError(f"method must be a name, a function or an instance of a plugin, not {method!r}")
     known = [field.name for field in fields(method)] if is_dataclass(method) else []
     if unknown := [key for key in settings if key not in known]:
         raise InputError(f"the method has no setting {quoted(unknown)}")
     return replace(method, **settings) if settings else method
+
+
+@lru_cache
+def _packaged(name: str, overrides: tuple[str, ...]) -> Any:
+    from knockbench.config.methods import load_method
+
+    return load_method(name, overrides)
 
 
 def _overrides(settings: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
@@ -207,13 +213,13 @@ def _outcome(y: Any) -> Outcome:
 
 def _with_codes(table: Covariates, categorical: Any) -> Covariates:
     """The table with the columns that the caller marked as categorical coded 0, 1, ..."""
-    if categorical is None:
+    if categorical is None or not (positions := _positions(categorical, table.names)):
         return table
-    marked: BoolArray = table.categorical.copy()
-    for j in _positions(categorical, table.names):
-        levels, table.X[:, j] = np.unique(table.X[:, j], return_inverse=True)
+    X, marked = table.X.copy(), table.categorical.copy()
+    for j in positions:
+        levels, X[:, j] = np.unique(X[:, j], return_inverse=True)
         marked[j] = len(levels) > 2
-    return replace(table, categorical=marked)
+    return replace(table, X=X, categorical=marked)
 
 
 def _positions(columns: Any, names: list[str]) -> list[int]:

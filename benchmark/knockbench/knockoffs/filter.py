@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from knockbench import plugins
-from knockbench.arrays import FloatArray, IntArray, Rng, as_matrix, standardise
+from knockbench.arrays import FloatArray, IntArray, Rng, as_matrix, first_not_finite, standardise
 from knockbench.errors import InputError
 from knockbench.knockoffs.contrast import Scores, lead, posterior_lead
 from knockbench.outcomes import Outcome
@@ -33,7 +33,7 @@ def checked_knockoffs(drawn: Any, X: FloatArray, copies: int) -> FloatArray:
         knockoffs = knockoffs[None]
     if knockoffs.shape != (copies, *X.shape):
         raise InputError(f"the sampler returned shape {np.shape(drawn)} for {copies} copies of {X.shape}")
-    if not np.isfinite(knockoffs).all():
+    if first_not_finite(knockoffs):
         raise InputError("the sampler returned missing or infinite values")
     return knockoffs
 
@@ -79,14 +79,15 @@ def match(X: FloatArray, knockoffs: FloatArray, pairs: int = 1000) -> dict[str, 
     Half of the pairs join a column to its strongest partner, where a poor model shows first.
     """
     columns = np.unique(np.linspace(0, X.shape[1] - 1, pairs // 2).astype(int))
-    data, copy = (standardise(matrix[:, columns]).T / np.sqrt(len(X)) for matrix in (X, knockoffs))
-    own = np.arange(len(columns))
-    strongest = (np.abs(data @ data.T) - 2 * np.eye(len(own))).argmax(axis=1)
+    data, copy = (standardise(matrix[:, columns]).astype(np.float32) for matrix in (X, knockoffs))
+    own, correlation = np.arange(len(columns)), data.T @ data / len(X)
+    strongest = (np.abs(correlation) - 2 * np.eye(len(own))).argmax(axis=1)
     i, j = np.tile(own, 2), np.append(strongest, np.roll(own, len(own) // 2))
     i, j = i[i != j], j[i != j]
+    mixed = data.T @ copy / len(X)
     return {
-        "data": np.vecdot(data[i], data[j]),
-        "mixed": np.vecdot(data[i], copy[j]),
-        "knockoff": np.vecdot(copy[i], copy[j]),
-        "self": np.vecdot(data, copy),
+        "data": correlation[i, j].astype(float),
+        "mixed": mixed[i, j].astype(float),
+        "knockoff": (copy.T @ copy)[i, j].astype(float) / len(X),
+        "self": mixed.diagonal().astype(float),
     }

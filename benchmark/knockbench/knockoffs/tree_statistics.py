@@ -115,7 +115,7 @@ class LightGBMGain(Staged):
             "num_threads": 1,
             "verbosity": -1,
         }
-        data = lightgbm.Dataset(bins.T.astype(np.float32), params=settings).construct()
+        data = lightgbm.Dataset(bins.astype(np.float32), params=settings).construct()
 
         def importances(y: Outcome, rng: Rng) -> FloatArray:
             if not bins.any():

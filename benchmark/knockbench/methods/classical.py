@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from scipy.special import chdtrc, fdtrc
+from scipy.special import chdtrc, erfc, fdtrc
 
 from knockbench.arrays import BoolArray, FloatArray, IntArray, Rng, expand_categories, kernel, standardise
 from knockbench.errors import NotApplicable, check_choice
@@ -49,10 +49,10 @@ class MarginalTests(Staged):
         residual_terms = cache(lambda: _residual_terms(X, categorical, basis))
 
         def select(y: Outcome, fdr: float, rng: Rng) -> Selection:
-            if plain and isinstance(y, Continuous):
-                centred = y.values - y.values.mean()
-                explained = _explained_squares(np.ascontiguousarray(X), centred)
-                found = _p_values(y, explained, np.ones(p), centred @ centred - explained, dof - 1)
+            if plain and not isinstance(y, Survival):  # the null fit gives all rows one weight
+                _, residual, curvature = y.null_fit()
+                chi2 = _explained_squares(X, residual) / curvature[0]
+                found = _p_values(y, chi2, np.ones(p), residual @ residual / curvature[0] - chi2, dof - 1)
                 return select_by_p_values(found, fdr, self.correction)
             terms, source, squares = residual_terms()
             fit = regress(basis, y)
@@ -164,18 +164,37 @@ def _residual_terms(
     return terms if testable.all() else terms[:, testable], source[testable], squares[testable]
 
 
-@kernel
 def _explained_squares(X: FloatArray, centred: FloatArray) -> FloatArray:
     """The sum of squares of `centred` that each column explains, in one pass. NaN for a constant one."""
-    n, p = X.shape
-    sums, squares, products = np.zeros(p), np.zeros(p), np.zeros(p)
-    for i in range(n):
-        for j in range(p):
-            x = X[i, j] - X[0, j]  # so that a large mean costs no digits
-            sums[j] += x
-            squares[j] += x * x
-            products[j] += x * centred[i]
-    return products**2 / (squares - sums**2 / n)
+    across = not X.flags.f_contiguous
+    sums, squares, products = _moments(np.ascontiguousarray(X if across else X.T), centred, across)
+    with np.errstate(invalid="ignore"):
+        return products**2 / (squares - sums**2 / len(X))
+
+
+@kernel
+def _moments(values: FloatArray, y: FloatArray, across: bool) -> FloatArray:
+    """Each variable's sum, sum of squares and product with y, measured from its first value to keep digits.
+
+    The variables are the columns of `values` if `across`, and otherwise its rows.
+    """
+    moments = np.zeros((3, values.shape[1] if across else len(values)))
+    sums, squares, products = moments[0], moments[1], moments[2]
+    for a in range(len(values)):
+        if across:
+            weight = y[a]
+            for b in range(values.shape[1]):
+                x = values[a, b] - values[0, b]
+                sums[b] += x
+                squares[b] += x * x
+                products[b] += x * weight
+        else:
+            total = square = product = 0.0
+            for b in range(values.shape[1]):
+                x = values[a, b] - values[a, 0]
+                total, square, product = total + x, square + x * x, product + x * y[b]
+            sums[a], squares[a], products[a] = total, square, product
+    return moments
 
 
 def _factors(source: IntArray) -> list[slice]:
@@ -199,7 +218,9 @@ def _p_values(
     """Chi-squared tests, or F tests where the outcome has a scale to estimate. NaN where `df` is 0."""
     df = np.where(df > 0, df, np.nan)
     if not isinstance(y, Continuous | Count):
-        return chdtrc(df, chi2)
+        tail = np.where(df == 1, erfc(np.sqrt(np.abs(chi2) / 2)), np.nan)  # far quicker than the general law
+        tail[df > 1] = chdtrc(df[df > 1], chi2[df > 1])
+        return tail
     floor = (
         1e-20 * np.var(y.values) if isinstance(y, Continuous) else 1e-20
     )  # an exact fit leaves rounding only

@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 from knockbench.arrays import FloatArray, IntArray, Rng, kernel
 
 BINS = 32
+_LANES = 32  # columns whose splits are scored side by side
 
 
 def quantile_bins(X: FloatArray) -> NDArray[np.uint8]:
-    """Each value's bin within its column, as a (p, n) array. Up to `BINS` distinct values get a bin each."""
+    """Each value's bin within its column, as an (n, p) array. Up to `BINS` distinct values get a bin each."""
     columns = np.ascontiguousarray(X.T, dtype=float)
-    return _bin(columns, np.argsort(columns, axis=1))
+    return np.ascontiguousarray(_bin(columns, np.argsort(columns, axis=1)).T)
 
 
 def forest_importances(
@@ -32,19 +33,19 @@ def forest_importances(
 
     Parameters
     ----------
-    bins : (p, n) array, from `quantile_bins`
+    bins : (n, p) array, from `quantile_bins`
     source : (p,) array
-        The variable that each row of `bins` belongs to. A variable's rows are permuted together.
+        The variable that each column of `bins` belongs to. A variable's columns are permuted together.
     target : (n,) array
     share : float
-        The share of the p rows that is tried at each node.
+        The share of the p columns that is tried at each node.
     leaf : int
         The fewest observations in a leaf.
     permute : bool
         Give the rise in out-of-bag squared error when a variable is permuted, not the fall in impurity.
         For a 0/1 target, impurity is half the Gini index.
     """
-    p, n = bins.shape
+    n, p = bins.shape
     grown, tried = round(0.632 * n), max(round(share * p), 1)
     leaf = max(min(leaf, grown // 2), 1)
     nodes = 2 * (grown // leaf) + 1
@@ -96,9 +97,10 @@ def _grow(
 ) -> None:
     """Fill a tree. Bins of `split[node]` up to `cut[node]` go to `left[node]`, the rest to the next node."""
     first, last = np.zeros(len(split), dtype=np.int64), np.zeros(len(split), dtype=np.int64)
-    centred, weight = np.empty(len(rows)), np.empty(len(rows) + 1)
+    tagged = np.empty(len(rows))
     here = np.empty(len(rows), dtype=np.uint32)  # unsigned indices need no check for a negative value
-    sums, counts = np.zeros(BINS), np.zeros(BINS, dtype=np.uint32)
+    lanes, tally = np.empty(_LANES, dtype=np.uint32), np.zeros((BINS, _LANES))
+    running, best, best_bin = np.empty(_LANES), np.empty(_LANES), np.empty(_LANES)
     last[0], node, nodes = len(rows), -1, 1
     while node + 1 < nodes:
         node += 1
@@ -110,35 +112,36 @@ def _grow(
             continue
         impurity = 0.0
         for i in range(size):
-            centred[i] = target[here[i]] - mean[node]
-            impurity += centred[i] ** 2
-        if impurity < 1e-20 * size * mean[node] ** 2:
+            impurity += (target[here[i]] - mean[node]) ** 2
+        if impurity <= 1e-20 * size * mean[node] ** 2:
             continue
-        for i in range(size + 1):
-            weight[i] = size / (i * (size - i)) if leaf <= i <= size - leaf else 0.0
-        bar = 1e-12 * impurity
-        for turn in range(tried):
-            other = turn + int(rng.random() * (len(candidates) - turn))
-            candidates[turn], candidates[other] = candidates[other], candidates[turn]
-            column = bins[candidates[turn]]
+        # One sum holds a count in its whole part, and the centred targets' total in a remainder below 1 / 4.
+        unit = 4 * np.sqrt(size * impurity)
+        for i in range(size):
+            tagged[i] = 1 + (target[here[i]] - mean[node]) / unit
+        bar, fewest, most = 1e-12 * impurity, float(leaf), float(size - leaf)
+        for turn in range(0, tried, _LANES):
+            width = min(_LANES, tried - turn)
+            for lane in range(width):
+                own = turn + lane
+                other = own + int(rng.random() * (len(candidates) - own))
+                candidates[own], candidates[other] = candidates[other], candidates[own]
+                lanes[lane], running[lane], best[lane] = candidates[own], 0.0, 0.0
             for i in range(size):
-                b = column[here[i]]
-                sums[b] += centred[i]
-                counts[b] += 1
-            total, count = 0.0, np.uint32(0)
-            for b in range(BINS):
-                total += sums[b]
-                count += counts[b]
-                sums[b], counts[b] = 0.0, 0
-                score = total * total * weight[count]
+                row, value = here[i], tagged[i]
+                for lane in range(width):
+                    tally[bins[row, lanes[lane]], lane] += value
+            _scan(tally, fewest, most, running, best, best_bin)
+            for lane in range(width):
+                score = best[lane] * size * unit**2
                 if score > bar:
-                    gain[node], split[node], cut[node] = score, candidates[turn], b
+                    gain[node], split[node], cut[node] = score, lanes[lane], int(best_bin[lane])
                     bar = score * (1 + 1e-9)  # ties go to the first in random order, whatever the rounding
         if split[node] < 0:
             continue
         low, high = first[node], last[node]
         for i in range(size):
-            if bins[split[node], here[i]] <= cut[node]:
+            if bins[here[i], split[node]] <= cut[node]:
                 rows[low] = here[i]
                 low += 1
             else:
@@ -147,6 +150,22 @@ def _grow(
         left[node] = nodes
         first[nodes], last[nodes], first[nodes + 1], last[nodes + 1] = first[node], low, low, last[node]
         nodes += 2
+
+
+@kernel
+def _scan(
+    tally: FloatArray, fewest: float, most: float, running: FloatArray, best: FloatArray, best_bin: FloatArray
+) -> None:
+    """Each lane's best split with between `fewest` and `most` rows on the left. The tally is cleared."""
+    for b in range(len(tally)):
+        for lane in range(len(best)):
+            running[lane] += tally[b, lane]
+            tally[b, lane] = 0.0
+            count = np.rint(running[lane])
+            score = (running[lane] - count) ** 2 / (count * (fewest + most - count))
+            better = (count >= fewest) & (count <= most) & (score > best[lane] * (1 + 1e-9))
+            best[lane] = score if better else best[lane]
+            best_bin[lane] = b if better else best_bin[lane]
 
 
 @kernel
@@ -169,7 +188,7 @@ def _permute(
         while split[end] >= 0:
             path[depth] = end
             depth += 1
-            end = left[end] + (bins[split[end], row] > cut[end])
+            end = left[end] + (bins[row, split[end]] > cut[end])
         for step in range(depth):
             node = path[step]
             variable = source[split[node]]
@@ -178,6 +197,6 @@ def _permute(
             seen[variable] = i
             while split[node] >= 0:
                 taken = donors[i] if source[split[node]] == variable else row
-                node = left[node] + (bins[split[node], taken] > cut[node])
+                node = left[node] + (bins[taken, split[node]] > cut[node])
             rise = (target[row] - mean[node]) ** 2 - (target[row] - mean[end]) ** 2
             importance[variable] += rise / len(held)

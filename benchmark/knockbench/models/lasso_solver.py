@@ -3,8 +3,9 @@
 import numpy as np
 
 from knockbench.arrays import BoolArray, FloatArray, IntArray
-from knockbench.models.lasso_steps import column_products, gram_gradient, newton_step, optimality, predictor
+from knockbench.models.lasso_steps import gram_gradient, newton_step, optimality
 from knockbench.models.lasso_training import Training
+from knockbench.models.products import column_products, predictor
 from knockbench.outcomes import Continuous, HessianRoot, Outcome
 
 MOST_STEPS = 300  # at one penalty

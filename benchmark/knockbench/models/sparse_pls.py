@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from knockbench.arrays import BoolArray, FloatArray
+from knockbench.models.products import column_products, predictor
 
 _LEVEL = 0.1  # of the Benjamini-Hochberg test that admits predictors
 _PATIENCE, _GAIN = 2, 0.005  # stop after so many steps that lower the error by less than this share
@@ -23,7 +24,7 @@ def predict_out_of_fold(
     Parameters
     ----------
     predictors : (k, n) array
-        One standardised predictor a row. Single precision is enough, and twice as fast.
+        One standardised predictor a row, in single precision.
     allowed : (k,) boolean array
         The predictors that may be used.
     target : (n,) array with mean 0
@@ -38,17 +39,14 @@ def predict_out_of_fold(
     best, least, waited = np.zeros(len(target)), target @ target, 0
     for _ in range(_STEPS):
         residual = training * (target - fitted)
-        z = _unit(residual, training).astype(predictors.dtype) @ predictors.T * allowed
+        z = column_products(_unit(residual, training).astype(np.float32), predictors, np.arange(k)) * allowed
         size = np.abs(z)
         ordered = -np.sort(-size, axis=1)
         active |= size >= np.where(ordered >= cutoffs, ordered, np.inf).min(axis=1, keepdims=True)
         used = np.flatnonzero(active.any(axis=0))
         if not len(used):
             break
-        component = (
-            (z * active) @ predictors if 4 * len(used) > k else (z * active)[:, used] @ predictors[used]
-        )
-        component = component.astype(float)
+        component = predictor((z * active).take(used, axis=1).astype(float), predictors, used).astype(float)
         for earlier in components:
             component -= np.vecdot(training * earlier, component)[:, None] * earlier
         components.append(_unit(component, training))

@@ -10,7 +10,7 @@ import numpy as np
 from knockbench.arrays import FloatArray
 from knockbench.errors import InputError
 from knockbench.tables import columns
-from knockbench.tables.frames import Covariates
+from knockbench.tables.frames import Covariates, has_levels
 from knockbench.tables.identifiers import check_unique, find_identifiers
 from knockbench.tables.names import counted, matches, quoted, split_names
 from knockbench.tables.table import Table, read_table
@@ -82,7 +82,7 @@ def variables(
             )
     if not kept.any():
         raise InputError("; ".join([f"{table.source} has no usable variables", *notes]))
-    coded = np.array([len(levels.get(j, ())) > 2 for j in range(p)])
+    coded = has_levels(levels, p)
     labelled = {j: labels for j, labels in levels.items() if labels}
     found = Covariates(X, names, coded, labelled).take(np.flatnonzero(kept).tolist())
     notes += impute(found)

@@ -11,7 +11,7 @@ from knockbench.errors import InputError
 from knockbench.outcomes import Survival
 from knockbench.tables import columns, identifiers, leaks
 from knockbench.tables.covariates import impute, named_columns, variables
-from knockbench.tables.frames import Covariates, check_rows
+from knockbench.tables.frames import Covariates, check_rows, has_levels
 from knockbench.tables.groups import read_groups
 from knockbench.tables.names import counted, find, matches, quoted, split_names
 from knockbench.tables.responses import Response, read_response
@@ -221,8 +221,7 @@ def _adjustment(
             levels[k] = labels
         if np.nanmin(column) == np.nanmax(column):
             notes.append(f"{names[k]!r} is constant, so adjusting for it changes nothing")
-    categorical = np.array([len(levels.get(k, ())) > 2 for k in range(len(places))])
-    adjusted = Covariates(np.column_stack(values), names, categorical, levels)
+    adjusted = Covariates(np.column_stack(values), names, has_levels(levels, len(places)), levels)
     notes += impute(adjusted)
     return adjusted
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from knockbench.arrays import BoolArray, FloatArray, IntArray
+from knockbench.arrays import BoolArray, FloatArray, IntArray, first_not_finite
 from knockbench.errors import InputError
 from knockbench.tables.names import counted, quoted
 
@@ -54,7 +55,10 @@ def too_many_levels(levels: int, rows: int) -> bool:
 
 
 def encode(data: Any, what: str) -> Covariates:
-    """Check a matrix or data frame and code its labels. Nothing is dropped or imputed."""
+    """Check a matrix or data frame and code its labels. Nothing is dropped or imputed.
+
+    The result may share its memory with `data`.
+    """
     if hasattr(data, "toarray"):
         raise InputError(f"{what} is sparse; pass {what}.toarray()")
     if hasattr(data, "to_pandas"):
@@ -65,28 +69,44 @@ def encode(data: Any, what: str) -> Covariates:
         raise InputError(f"the rows of {what} differ in length") from None
     if values.ndim != 2 or 0 in values.shape:
         raise InputError(f"{what} must be a matrix with a row for each sample, but has shape {values.shape}")
-    names = [str(name) for name in getattr(values, "columns", (f"x{j}" for j in range(values.shape[1])))]
+    names = list(map(str, values.columns) if hasattr(values, "columns") else _numbered(values.shape[1]))
 
     levels: dict[int, Sequence[str]] = {}
     if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
-        X = np.array(values, dtype=float, order="C")
-        X[np.ma.getmask(data)] = np.nan
+        X = np.asarray(values, dtype=float)
+        if np.ma.isMaskedArray(data):
+            X = np.where(data.mask, np.nan, X)
     else:
         import pandas as pd
 
         frame = pd.DataFrame(values)
         numeric = np.array([dtype.kind in "biuf" for dtype in frame.dtypes])
-        X = np.empty(frame.shape)
-        X[:, numeric] = frame.iloc[:, numeric].to_numpy(dtype=float, na_value=np.nan)
+        if numeric.all():
+            X = frame.to_numpy(dtype=float, na_value=np.nan)
+        else:
+            X = np.empty(frame.shape)
+            X[:, numeric] = frame.iloc[:, numeric].to_numpy(dtype=float, na_value=np.nan)
         for j in np.flatnonzero(~numeric).tolist():
             X[:, j], labels = _encode_column(frame.iloc[:, j], f"column {names[j]!r} of {what}")
             if labels:
                 levels[j] = labels
-    if not np.isfinite(X).all():
-        i, j = np.argwhere(~np.isfinite(X))[0]
+    if cell := first_not_finite(X):
+        i, j = cell
         fault = "a missing value (NaN)" if np.isnan(X[i, j]) else "an infinite value"
         raise InputError(f"column {names[j]!r} of {what} has {fault} at position {i}; impute or drop it")
-    return Covariates(X, names, np.array([len(levels.get(j, ())) > 2 for j in range(len(names))]), levels)
+    return Covariates(X, names, has_levels(levels, len(names)), levels)
+
+
+def has_levels(levels: Mapping[int, Sequence[str]], p: int) -> BoolArray:
+    """Which of p columns are categorical, given the labels of those that have any."""
+    coded = np.zeros(p, dtype=bool)
+    coded[[j for j, labels in levels.items() if len(labels) > 2]] = True
+    return coded
+
+
+@lru_cache(4)
+def _numbered(p: int) -> tuple[str, ...]:
+    return tuple(f"x{j}" for j in range(p))
 
 
 def _encode_column(column: Any, what: str) -> tuple[FloatArray, list[str]]:

@@ -4,6 +4,8 @@ Its precision matrix is L'L, where row j of the sparse matrix L takes the variab
 residual. Variables are rows throughout.
 """
 
+from functools import cached_property
+
 import numpy as np
 from scipy import sparse
 
@@ -11,32 +13,54 @@ from knockbench.arrays import FloatArray, IntArray, Rng, kernel
 from knockbench.knockoffs.neighbours import nearest
 
 _NEIGHBOURS = 64
+_TALL = 4  # rows per variable, from which a root of the Gram matrix is quicker to work with
 _LEAST_VARIANCE = 1e-6  # keeps the precision finite when variables are collinear
 
 
-def choose_parents(residuals: FloatArray, freedom: int, dense: bool = False) -> IntArray:
-    """Each variable's parents, padded with -1, by forward selection among its nearest predecessors."""
-    q = len(residuals)
-    unit = residuals / np.sqrt(np.vecdot(residuals, residuals) + _LEAST_VARIANCE)[:, None]
-    index, strength = nearest(unit, min(q - 1, _NEIGHBOURS))
-    position = _tree_order(index, strength)
-    earlier = position[index] < position[:, None]
-    candidates = np.take_along_axis(
-        np.where(earlier, index, -1), np.argsort(~earlier, axis=1, kind="stable"), 1
-    )
-    # About the largest squared z-score that chance gives among q candidates.
-    # In dense data, a variable with several parents has weaker real edges too. In sparse data, lowering the
-    # bar like this would let one chance edge bring in the next, and cost the knockoffs their distance.
-    found = np.arange(index.shape[1]).clip(1)
-    entry = np.maximum(2 * np.log(q) - 1 - 5 * dense * np.log(found), 4.0)
-    entry[freedom // 5 :] = np.inf
-    return _regress(residuals, candidates, freedom, entry)[0]
+class Search:
+    """Each variable's nearest predecessors, given `residuals` (q, n) with `freedom` degrees of freedom."""
+
+    def __init__(self, residuals: FloatArray, freedom: int) -> None:
+        self.residuals, self.freedom = residuals, freedom
+
+    @cached_property
+    def compact(self) -> FloatArray:
+        """Variables with the residuals' inner products, and no more columns than those need."""
+        q, n = self.residuals.shape
+        if n < _TALL * q:
+            return self.residuals
+        values, vectors = np.linalg.eigh(self.residuals @ self.residuals.T)
+        return np.ascontiguousarray(vectors * np.sqrt(values.clip(0)))
+
+    @cached_property
+    def candidates(self) -> IntArray:
+        """The possible parents of each variable, padded with -1."""
+        lengths = np.sqrt(np.vecdot(self.compact, self.compact) + _LEAST_VARIANCE)
+        unit = np.divide(self.compact, lengths[:, None], dtype=np.float32)
+        index, strength = nearest(unit, min(len(unit) - 1, _NEIGHBOURS))
+        position = _tree_order(index, strength)
+        earlier = position[index] < position[:, None]
+        return np.take_along_axis(np.where(earlier, index, -1), np.argsort(~earlier, 1, kind="stable"), 1)
+
+    def fit(self, dense: bool = False) -> tuple[IntArray, sparse.csr_array]:
+        """The parents, padded with -1, by forward selection among the candidates, and the matrix L."""
+        q, width = self.candidates.shape
+        # About the largest squared z-score that chance gives among q candidates.
+        # In dense data, a variable with several parents has weaker real edges too. In sparse data, lowering
+        # the bar like this would let one chance edge bring in the next, and cost knockoffs their distance.
+        entry = np.maximum(2 * np.log(q) - 1 - 5 * dense * np.log(np.arange(width).clip(1)), 4.0)
+        entry[self.freedom // 5 :] = np.inf
+        fitted = _regress(self.compact, self.candidates, self.freedom, entry)
+        return fitted[0], _root(*fitted)
 
 
 def fit_root(residuals: FloatArray, parents: IntArray, freedom: int) -> sparse.csr_array:
     """The matrix L, by least squares on the given parents."""
-    q = len(residuals)
-    parents, coefficients, variance = _regress(residuals, parents, freedom, np.zeros(parents.shape[1]))
+    return _root(*_regress(residuals, parents, freedom, np.zeros(parents.shape[1])))
+
+
+def _root(parents: IntArray, coefficients: FloatArray, variance: FloatArray) -> sparse.csr_array:
+    q = len(parents)
     child, place = np.nonzero(parents >= 0)
     slopes = sparse.csr_array((coefficients[child, place], (child, parents[child, place])), shape=(q, q))
     return (sparse.diags_array(variance**-0.5) @ (sparse.eye_array(q) - slopes)).tocsr()
@@ -86,6 +110,8 @@ def _regress(
             pivot = np.sqrt(left[best])
             factor[size, width] = cross[best] / pivot
             for c in range(count):
+                if left[c] <= _LEAST_VARIANCE * freedom:  # chosen already, or spanned by those that are
+                    continue
                 product = _dot(variables[candidates[j, c]], variables[candidates[j, best]])
                 for k in range(size):
                     product -= factor[k, c] * factor[k, best]

@@ -10,6 +10,7 @@ from knockbench.arrays import BoolArray, FloatArray, IntArray, Rng
 from knockbench.errors import NotApplicable, check_count
 from knockbench.knockoffs.adaptive import graph
 from knockbench.knockoffs.adaptive.copula import Copula
+from knockbench.knockoffs.adaptive.factors import find_factors
 from knockbench.knockoffs.adaptive.sparse_knockoffs import SparseKnockoffs
 from knockbench.knockoffs.filter import Sampler
 from knockbench.models.ranks import normal_scores, rank_range
@@ -17,10 +18,6 @@ from knockbench.models.regression import explained_basis
 
 # Rounds of imputation. Small tables get more: they often hold columns that nearly determine each other.
 _IMPUTATIONS, _IMPUTED_CELLS = (20, 400), 12_000_000
-_MARGIN = 1.02  # by which a factor's eigenvalue clears the largest that noise gives
-_GAP = 1.5  # a ratio of successive eigenvalues
-# Factors are estimated from the same rows, so they must be few for the data.
-_ROWS_PER_FACTOR, _COLUMNS_PER_FACTOR = 8, 25
 _UNEVEN_COLUMNS, _UNEVEN_SPREAD = 100, 0.2
 
 
@@ -70,20 +67,22 @@ class _Model:
             else np.hstack([adjust, normal_scores(*rank_range(adjust.T)).T])
         )
         self.basis = explained_basis(n, given)
-        residuals, _, root = _fit_graph(latent, self.basis, dense=True)
-        factors = _draw_factors(
-            residuals, _count_factors(residuals, root) if count == "auto" else int(count), rng
-        )
-        self.basis = explained_basis(n, np.hstack([given, factors]))
-        _, parents, root = _fit_graph(latent, self.basis, dense=factors.size > 0)
+        search = _search(latent, self.basis)
+        factors = find_factors(search, count, rng)
+        if factors.size:
+            del search  # its memory serves the next
+            self.basis = explained_basis(n, np.hstack([given, factors]))
+            search = _search(latent, self.basis)
+        parents, root = search.fit(dense=factors.size > 0)
         # With few variables a statistic can fit all their effects, and adjusting would only lose information.
         self.factors = factors if len(latent) > n else None
+        residuals = search.residuals
         if len(copula.loose):
-            root = _impute(latent, copula, self.basis, parents, root, rng)
+            residuals, root = _impute(latent, copula, self.basis, parents, root, rng)
 
         group = np.unique(copula.source if groups is None else groups[copula.source], return_inverse=True)[1]
         self.copula, self.latent = copula, latent.astype(np.float32)
-        self.innovations = (root @ _less(latent, self.basis)).astype(np.float32)
+        self.innovations = (root @ residuals).astype(np.float32)
         self.knockoffs = SparseKnockoffs(root, group, copies, rng)
         variance = _row_variance(self.innovations, self.basis)
         self.row_root = _row_root(self.innovations, self.basis, variance)
@@ -100,7 +99,7 @@ class _Model:
             )
         drawn = np.empty((copies, self.copula.p, n))
         for out, departure in zip(drawn, self.knockoffs.departures(self.innovations, noise), strict=True):
-            latent = self.latent + departure
+            latent = np.add(self.latent, departure, out=departure)
             if self.row_values is not None:
                 np.put_along_axis(latent, np.argsort(latent, axis=0), self.row_values, axis=0)
             self.copula.observe(latent, out)
@@ -110,25 +109,22 @@ class _Model:
 def _less(variables: FloatArray, basis: FloatArray) -> FloatArray:
     """The residuals of each row of `variables` on an orthonormal basis."""
     basis = basis.astype(variables.dtype, copy=False)
-    return variables - (variables @ basis) @ basis.T
+    fitted = np.dot(variables @ basis, basis.T)
+    return np.subtract(variables, fitted, out=fitted)
 
 
-def _fit_graph(
-    latent: FloatArray, basis: FloatArray, dense: bool
-) -> tuple[FloatArray, IntArray, sparse.csr_array]:
-    """The residuals on `basis`, and their graph: the parents, and the root of the precision."""
+def _search(latent: FloatArray, basis: FloatArray) -> graph.Search:
+    """The search for a graph of the residuals on `basis`."""
     n, terms = basis.shape
     if n - terms < 3:
         raise NotApplicable(f"{n} rows are too few for knockoffs given {terms - 1} other terms")
-    residuals = _less(latent, basis)
-    parents = graph.choose_parents(residuals, n - terms, dense)
-    return residuals, parents, graph.fit_root(residuals, parents, n - terms)
+    return graph.Search(_less(latent, basis), n - terms)
 
 
 def _impute(
     latent: FloatArray, copula: Copula, basis: FloatArray, parents: IntArray, root: sparse.csr_array, rng: Rng
-) -> sparse.csr_array:
-    """Draw the latent values that ties hide, in place, and refit the root along with them (stochastic EM).
+) -> tuple[FloatArray, sparse.csr_array]:
+    """Draw the latent values that ties hide, in place, and return their residuals and root (stochastic EM).
 
     Scores alone understate how strongly tied columns depend on the others.
     """
@@ -139,49 +135,16 @@ def _impute(
         graph.impute(latent, residuals, root, copula.loose, copula.lower, copula.upper, rng)
         residuals = _less(latent, basis)
         root = graph.fit_root(residuals, parents, len(basis) - basis.shape[1])
-    return root
-
-
-def _smaller_gram(variables: FloatArray) -> FloatArray:
-    q, n = variables.shape
-    return (variables.T @ variables if n <= q else variables @ variables.T) / n
-
-
-def _count_factors(variables: FloatArray, root: sparse.csr_array) -> int:
-    """How many directions stand out from noise, by Marchenko and Pastur's law, in what a graph alone leaves.
-
-    The variables' own eigenvalues would also count clusters of neighbours, which as factors cost much power.
-    A graph can mimic a few strong factors, though, so all eigenvalues before a wide gap count too.
-    """
-    q, n = variables.shape
-    most = min(n // _ROWS_PER_FACTOR, q // _COLUMNS_PER_FACTOR)
-    own, left = (np.linalg.eigvalsh(_smaller_gram(part))[::-1] for part in (variables, root @ variables))
-    before_gap = np.flatnonzero(own[:most] > _GAP * own[1 : most + 1]).max(initial=-1) + 1
-    return int(max(before_gap, np.sum(left[:most] > _MARGIN * (1 + np.sqrt(q / n)) ** 2)))
-
-
-def _draw_factors(variables: FloatArray, count: int, rng: Rng) -> FloatArray:
-    """Factor scores (n, count), drawn from their posterior under probabilistic principal components.
-
-    The components themselves would leave residuals with an exact linear dependence that knockoffs lack.
-    """
-    q, n = variables.shape
-    count = min(count, n // 2, q - 1)
-    if not count:
-        return np.empty((n, 0))
-    values, vectors = np.linalg.eigh(_smaller_gram(variables))
-    noise = values[:-count].clip(0).sum() / ((q - count) * (1 - count / n))
-    values, vectors = values[-count:].clip(1e-12), vectors[:, -count:]
-    scores = vectors * np.sqrt(n) if n <= q else variables.T @ vectors / np.sqrt(values)
-    doubt = np.minimum(noise / values, 1)
-    return np.sqrt(1 - doubt) * scores + np.sqrt(doubt) * rng.standard_normal(scores.shape)
+    return residuals, root
 
 
 def _row_variance(innovations: FloatArray, basis: FloatArray) -> FloatArray:
     """How noisy each sample is, shrunk to 1 as far as sampling error explains the differences."""
-    squares = np.square(innovations, dtype=float) / np.maximum(1 - np.vecdot(basis, basis), 1e-3)
-    variance = squares.mean(axis=0)
-    error = max(squares.var(axis=0).mean(), 2.0) / len(innovations)
+    squares = np.square(innovations)
+    free = np.maximum(1 - np.vecdot(basis, basis), 1e-3)
+    variance = squares.mean(axis=0, dtype=float) / free
+    fourth = np.einsum("ij,ij->j", squares, squares) / len(squares) / free**2
+    error = max((fourth - variance**2).mean(), 2.0) / len(innovations)
     return (1 + max(0, 1 - error / max(variance.var(), 1e-12)) * (variance - variance.mean())).clip(0)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from knockbench.arrays import FloatArray, IntArray, Rng
+from knockbench.models.blocks import column_blocks
 
 _RADIUS = 0.97  # G's eigenvalues stay below this, where the polynomials converge quickly
 _DEGREE = 16
@@ -95,13 +96,20 @@ def _apply(
     function: Callable[[FloatArray], FloatArray], H: sparse.csr_array, vectors: FloatArray
 ) -> FloatArray:
     """function(H'H) @ vectors, by Chebyshev's recurrence."""
+    size, width = vectors.shape
+    if width > 4 * size:
+        return _apply(function, H, np.eye(size, dtype=np.float32)) @ vectors
     coefficients = np.polynomial.Chebyshev.interpolate(function, _DEGREE, (0, _RADIUS)).coef.tolist()
     right, left = H, (H.T * np.float32(4 / _RADIUS)).tocsr()
-    previous, current = vectors, left @ (right @ vectors) / 2 - vectors
-    total = coefficients[0] * previous + coefficients[1] * current
-    for coefficient in coefficients[2:]:
-        following = left @ (right @ current)
-        following -= 2 * current + previous
-        previous, current = current, following
-        total += coefficient * current
-    return total
+    result = np.empty_like(vectors)
+    for block in column_blocks(size, width):
+        previous = np.ascontiguousarray(vectors[:, block])
+        current = left @ (right @ previous) / 2 - previous
+        total = coefficients[0] * previous + coefficients[1] * current
+        for coefficient in coefficients[2:]:
+            following = left @ (right @ current)
+            following -= 2 * current + previous
+            previous, current = current, following
+            total += coefficient * current
+        result[:, block] = total
+    return result

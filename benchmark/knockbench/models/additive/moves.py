@@ -70,15 +70,23 @@ def _shapes(x: np.float32, z: np.float32) -> tuple[np.float32, ...]:
 
 
 @kernel
+def _fill(x: FloatArray, z: FloatArray, shape: int, out: FloatArray) -> None:
+    """One shape of one column. Weights of 0 and 1 pick it, since an index would keep the loop scalar."""
+    w = np.zeros(_COUNT, np.float32)
+    w[shape] = 1
+    w0, w1, w2, w3, w4, w5, w6, w7 = w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7]
+    for i in range(len(out)):
+        f = _shapes(x[i], z[i])
+        out[i] = w0 * f[0] + w1 * f[1] + w2 * f[2] + w3 * f[3] + w4 * f[4] + w5 * f[5] + w6 * f[6] + w7 * f[7]
+
+
+@kernel
 def expand(raw: FloatArray, score: FloatArray) -> FloatArray:
     """Every shape of every column, (columns, shapes, n)."""
     values = np.empty((len(raw), _COUNT, raw.shape[1]), np.float32)
     for j in range(len(raw)):
-        v = values[j]
-        for i in range(raw.shape[1]):
-            v[0, i], v[1, i], v[2, i], v[3, i], v[4, i], v[5, i], v[6, i], v[7, i] = _shapes(
-                raw[j, i], score[j, i]
-            )
+        for shape in range(_COUNT):
+            _fill(raw[j], score[j], shape, values[j, shape])
     return values
 
 
@@ -142,8 +150,8 @@ def _set(
     n, p = len(pull), len(effects.choice)
     which = choice if choice >= 0 else effects.choice[j]
     column = which // _COUNT * p + j
-    values = expand(columns.raw[column : column + 1], columns.score[column : column + 1])[0, which % _COUNT]
-    shape, free = np.empty(n), np.empty(n)
+    values, shape, free = np.empty(n, np.float32), np.empty(n), np.empty(n)
+    _fill(columns.raw[column], columns.score[column], which % _COUNT, values)
     for i in range(n):
         shape[i] = free[i] = values[i] * columns.modifier[i]
     absorbed = np.zeros(len(fit.adjust))
