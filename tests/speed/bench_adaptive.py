@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+from inputs import covariates
 from timing import Row, timed
 
 import knockbench as kb
@@ -23,10 +24,7 @@ print(time.perf_counter() - start, peak_gigabytes(), np.isin(truth, found.select
 def simulate(n, p, amplitude, seed, factors=0):
     """AR(1) covariates at 0.3, plus some shared factors, with ten linear signals."""
     rng = np.random.default_rng(seed)
-    X = rng.standard_normal((p, n))
-    for j in range(1, p):
-        X[j] = 0.3 * X[j - 1] + 0.91**0.5 * X[j]
-    X = X.T + rng.standard_normal((n, factors)) @ rng.standard_normal((factors, p)) / 5
+    X = covariates(n, p, rng, factors=factors)
     truth = rng.choice(p, 10, replace=False)
     return X, X[:, truth] @ rng.choice([-amplitude, amplitude], 10) + rng.standard_normal(n), truth
 

@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from fit_peers import adelie_seconds, compared, r_seconds
+from peers import adelie_timing, compared, r_seconds
 from timing import timed
 
 import knockbench as kb
@@ -63,4 +63,5 @@ def rows():
         yield compared(stage, seconds(kb.LassoCoefficient(), X, y), "glmnet", r_seconds("lasso", X, y), 2)
     X, y = data("survival", 300, 2000)
     stage = "Cross-validated lasso, survival, 300 x 2,000"
-    yield compared(stage, seconds(kb.LassoCoefficient(), X, y), "adelie", adelie_seconds(X, y), 10)
+    theirs = adelie_timing(X, y)
+    yield compared(stage, seconds(kb.LassoCoefficient(), X, y), "adelie", theirs and theirs.seconds, 10)

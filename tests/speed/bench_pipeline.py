@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from fit_peers import compared, r_seconds
+from peers import compared, r_seconds
 from timing import timed
 
 import knockbench as kb

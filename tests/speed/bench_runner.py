@@ -1,15 +1,10 @@
 """The study engine, through the command line. These are wall-clock times, so the machine must be quiet."""
 
-import os
-import subprocess
-import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from timing import Row
+from timing import Row, command
 
-MAIN = "import sys; from knockbench.cli import main; sys.exit(main())"
 PLUGINS = """
 def nothing(X, y, fdr, rng):
     return []
@@ -21,17 +16,6 @@ STUDY = """
 scenarios: [{scenario: ar1_linear, n: 10, p: 3, k: 1, amplitudes: [1]}]
 methods: [{name: nothing, _target_: plugins.nothing}, {name: busy, _target_: plugins.busy}]
 """
-
-
-def command(folder, *words):
-    """The seconds and the peak megabytes of one command."""
-    start = time.perf_counter()
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = subprocess.Popen([sys.executable, "-c", MAIN, *words], cwd=folder, **quiet)
-    _, process.returncode, usage = os.wait4(process.pid, 0)
-    if process.returncode:
-        raise RuntimeError(f"knockbench {' '.join(words)} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def rows():

@@ -1,59 +1,160 @@
-"""Every method and outcome type through `kb.select`, at four shapes. Arguments pick methods."""
+"""Every method and outcome type on every input: through `kb.select` beside its peer, and as a command.
 
+    every_method.py [python] [command] [METHOD ...] [WORD OF AN INPUT'S NAME ...]
+
+Each input is timed in a process of its own, on one thread. The single timings go to standard error.
+"""
+
+import os
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import inputs
+import method_peers
 import numpy as np
-from bench_adaptive import simulate
-from threadpoolctl import threadpool_limits
-from timing import timed
+import pandas as pd
+import pyarrow as pa
+from peers import Timing
+from pyarrow import csv
+from timing import ONE_THREAD, command, timed
 
 import knockbench as kb
 from knockbench.config.methods import method_names
 
-# (n, p, shared factors). With 60 factors, the factors make up 70% of each column's variance.
-SHAPES = [(50, 20, 0), (300, 2000, 0), (300, 2000, 60), (1000, 20_000, 30), (20_000, 200, 5)]
-# These refit a model for each column, and take minutes on the large shapes.
-SMALL_ONLY = ("knockoff_drs", "knockoff_model_free")
+TARGET = 2
+# A peer is stopped once it has taken this many times our time, and this many seconds.
+PATIENCE, LEAST_LIMIT = 2.5, 1.5
+TREATED = "knockoff_predictive"
 
 
-def outcomes(y, rng):
-    eta = y / y.std()
-    return {
-        "continuous": y,
-        "binary": 2 * eta + rng.logistic(size=len(y)) > 0,
-        "count": kb.Count(rng.poisson(np.exp(eta))),
-        "survival": kb.Survival(rng.exponential(np.exp(-eta)), rng.random(len(y)) < 0.7),
-    }
+class Cell(NamedTuple):
+    method: str
+    input: str
+    outcome: str
+    seconds: float
+    peer: str = ""
+    theirs: Timing | None = None
+
+    @property
+    def ratio(self):
+        return self.theirs.seconds / self.seconds
+
+    @property
+    def lead(self):
+        return f"{'> ' * self.theirs.stopped}{self.ratio:,.{int(self.ratio < 10)}f}x"
 
 
-def seconds(name, X, y):
-    treatment = np.arange(len(X)) % 2 if name == "knockoff_predictive" else None
+def select(method, X, y):
+    kb.select(X, y, method=method, treatment=np.arange(len(X)) % 2 if method == TREATED else None)
+
+
+def seconds(method, X, y):
+    """The processor time of `kb.select`, or None if the method does not apply."""
+    call = partial(select, method, X, y)
     try:
-        small = X.size < 10_000
-        return timed(lambda: kb.select(X, y, method=name, treatment=treatment), 1 + 2 * small, warm=small)
+        first = timed(call, 1, warm=False)
     except kb.NotApplicable:
         return None
+    return first if first > 1 else min(first, timed(call, int(np.clip(0.5 / first, 1, 20)), warm=False))
 
 
-def table(names):
-    """Markdown lines. A cell has the continuous outcome's seconds, then the slowest other outcome's."""
-    yield "| Method | " + " | ".join(f"{n:,} x {p:,}" + ", correlated" * (f > 0) for n, p, f in SHAPES) + " |"
-    yield "|---" * (len(SHAPES) + 1) + "|"
-    data = [simulate(n, p, 0.5, 7, factors)[:2] for n, p, factors in SHAPES]
-    for name in names:
-        cells = []
-        for X, y in data:
-            if name in SMALL_ONLY and X.size > 1e6:
-                cells.append("not run")
-                continue
-            kinds = outcomes(y, np.random.default_rng(0)).values()
-            first, *others = (seconds(name, X, outcome) for outcome in kinds)
-            slowest = max(filter(None, others), default=None)
-            cells.append(" / ".join(f"{time:.2g}" for time in (first, slowest) if time))
-        yield f"| `{name}` | " + " | ".join(cell or "skips" for cell in cells) + " |"
+def compile_all(methods):
+    """Compile the kernels, or load them from numba's cache."""
+    rng = np.random.default_rng(0)
+    X, outcomes = inputs.make("Breast cancer, 569 x 30")
+    for method in methods:
+        for y in outcomes:
+            for covariates in (X[:, :6], inputs.covariates(len(X), 600, rng))[: 1 + (y is outcomes[0])]:
+                try:
+                    select(method, covariates, y)
+                except kb.NotApplicable:
+                    continue
+
+
+def in_python(methods, name):
+    compile_all(methods)
+    X, outcomes = inputs.make(name)
+    ours = [{method: time for method in methods if (time := seconds(method, X, y))} for y in outcomes]
+    limits = [{method: max(PATIENCE * time, LEAST_LIMIT) for method, time in own.items()} for own in ours]
+    sampled = [own[method] for own in limits for method in method_peers.SAMPLED if method in own]
+    drawing = method_peers.sampler(X, outcomes[0], max(sampled)) if sampled else None
+    cells = []
+    for y, own, limit in zip(outcomes, ours, limits, strict=True):
+        peers = method_peers.methods(limit, X, y, drawing)
+        cells += [logged(Cell(method, name, y.kind, own[method], *peers.get(method, ()))) for method in own]
+    return cells
+
+
+def as_commands(methods, name):
+    """Each method once, from a CSV file to its report. The outcome types take turns."""
+    X, outcomes = inputs.make(name)
+    survival, rows = outcomes[-1], np.arange(len(X))
+    columns = {y.kind: y.values for y in outcomes[:-1]} | {"survival": survival.time, "event": survival.event}
+    cells = []
+    with TemporaryDirectory() as folder:
+        genes = {f"x{j}": np.round(x, 4) for j, x in enumerate(X.T)}
+        csv.write_csv(
+            pa.table({"id": rows, **genes}), Path(folder, "X.csv"), csv.WriteOptions(quoting_style="none")
+        )
+        pd.DataFrame({"id": rows, "arm": rows % 2, **columns}).to_csv(Path(folder, "y.csv"), index=False)
+        for method in methods:
+            turn = method_names().index(method) + list(inputs.INPUTS).index(name)
+            kind = "continuous" if method == "knockoff_fixed_x" else outcomes[turn % len(outcomes)].kind
+            words = f"select X.csv --id id --outcome-file y.csv --outcome {kind} --method {method}"
+            words += " --event event" * (kind == "survival") + " --treatment arm" * (method == TREATED)
+            if run := command(folder, *words.split(), skippable=True):
+                cells.append(logged(Cell(method, name, kind, run.seconds)))
+    return cells
+
+
+def logged(cell):
+    beside = f"; {cell.peer} {cell.lead}" if cell.theirs else ""
+    print(f"{cell.method}, {cell.input}, {cell.outcome}: {cell.seconds:.3g} s{beside}", file=sys.stderr)
+    return cell
+
+
+def summary(cells):
+    """The range of seconds over outcome types, and the least lead over a peer."""
+    if not cells:
+        return "skips"
+    times = sorted(cell.seconds for cell in cells)
+    text = " to ".join(dict.fromkeys(f"{float(f'{time:.2g}'):g}" for time in (times[0], times[-1])))
+    worst = min((cell for cell in cells if cell.theirs), key=lambda cell: cell.ratio, default=None)
+    if worst is None:
+        return text
+    return f"{text} (**{worst.lead}**)" if worst.ratio < TARGET else f"{text} ({worst.lead})"
+
+
+def print_table(cells, methods, names):
+    peers = any(cell.theirs for cell in cells)
+    header = ["Method", *names, *["Quickest peers"] * peers]
+    print(f"\n| {' | '.join(header)} |\n{'|---' * len(header)}|")
+    for method in methods:
+        own = [cell for cell in cells if cell.method == method]
+        row = [summary([cell for cell in own if cell.input == name]) for name in names]
+        rivals = ", ".join(sorted({part for cell in own if cell.theirs for part in cell.peer.split(" + ")}))
+        print(f"| `{method}` | {' | '.join(row + [rivals or 'none'] * peers)} |", flush=True)
+
+
+def main(words):
+    os.environ.update(ONE_THREAD)
+    methods = [name for name in method_names() if name in words] or method_names()
+    names = [name for name in inputs.INPUTS if set(name.split()) & set(words)] or list(inputs.INPUTS)
+    ways = {"python": in_python, "command": as_commands}
+    with ProcessPoolExecutor(2, get_context("spawn"), max_tasks_per_child=1) as pool:
+        pool.submit(compile_all, methods).result()
+        jobs = [
+            [pool.submit(way, methods, name) for name in reversed(names)]  # the largest first
+            for way in [way for word, way in ways.items() if word in words] or ways.values()
+        ]
+        for each in jobs:
+            print_table([cell for job in each for cell in job.result()], methods, names)
 
 
 if __name__ == "__main__":
-    import sys
-
-    with threadpool_limits(1):
-        for line in table(sys.argv[1:] or method_names()):
-            print(line, flush=True)
+    main(sys.argv[1:])

@@ -5,10 +5,11 @@ import os
 import sys
 from pathlib import Path
 
+from timing import ONE_THREAD
+
 
 def main(names):
-    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ[variable] = "1"
+    os.environ.update(ONE_THREAD)
     names = names or [path.stem[6:] for path in sorted(Path(__file__).parent.glob("bench_*.py"))]
     print("| Stage | Seconds | Peer | Peer's seconds | Ratio | Target | Note |\n" + "|---" * 7 + "|")
     for name in names:

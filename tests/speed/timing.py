@@ -2,13 +2,18 @@
 
 import os
 import shutil
+import subprocess
+import sys
 import time
 from dataclasses import dataclass
+from tempfile import TemporaryFile
+from typing import NamedTuple
 
 RSCRIPT = os.environ.get("RSCRIPT") or shutil.which("Rscript")
-ADELIE_PYTHON = os.environ.get(
-    "ADELIE_PYTHON"
-)  # adelie needs NumPy 1, so it runs in an environment of its own
+# adelie needs NumPy 1, so it runs in an environment of its own.
+ADELIE_PYTHON = os.environ.get("ADELIE_PYTHON")
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+_MAIN = "import sys; from knockbench.cli import main; sys.exit(main())"
 
 
 @dataclass(frozen=True)
@@ -33,3 +38,27 @@ def timed(function, repeats=3, warm=True):
         function()
         times.append(time.process_time() - start)
     return min(times)
+
+
+class Run(NamedTuple):
+    """What a command cost."""
+
+    seconds: float  # by the wall clock
+    megabytes: float
+
+
+def command(folder, *words, skippable=False, **environment):
+    """Run `knockbench` in `folder`. If it is `skippable`, a method that does not apply gives None."""
+    with TemporaryFile("w+") as errors:
+        start = time.perf_counter()
+        options = {"cwd": folder, "env": os.environ | environment, "stdout": subprocess.DEVNULL}
+        process = subprocess.Popen([sys.executable, "-c", _MAIN, *words], stderr=errors, **options)
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        errors.seek(0)
+        message = errors.read()
+    if skippable and "does not apply" in message:
+        return None
+    if process.returncode:
+        raise RuntimeError(f"knockbench {' '.join(words)} failed: {message}")
+    return Run(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
