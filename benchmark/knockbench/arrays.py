@@ -53,7 +53,10 @@ def first_not_finite(values: FloatArray) -> tuple[int, ...] | None:
 def varies(X: FloatArray) -> BoolArray:
     """Which columns hold more than one value."""
     differs = (X[1:4] != X[0]).any(axis=0)  # which settles most columns
-    return differs if differs.all() else X.max(axis=0) > X.min(axis=0)
+    if not differs.all():
+        rest = X[:, ~differs]
+        differs[~differs] = (rest != rest[0]).any(axis=0)
+    return differs
 
 
 def standardise(X: FloatArray) -> FloatArray:
@@ -76,6 +79,15 @@ def expand_categories(X: FloatArray, categorical: BoolArray | None) -> tuple[Flo
     ]
     source = np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks])
     return np.hstack(blocks, dtype=float), source
+
+
+def contrasts_of(X: FloatArray, categorical: BoolArray | None) -> tuple[FloatArray, IntArray]:
+    """As `expand_categories`, without the first level of each categorical column."""
+    terms, source = expand_categories(X, categorical)
+    if categorical is None or not categorical.any():
+        return terms, source
+    reference = categorical[source] & (np.diff(source, prepend=-1) > 0)
+    return terms[:, ~reference], source[~reference]
 
 
 def fold_weights(n: int, folds: int, rng: Rng) -> FloatArray:

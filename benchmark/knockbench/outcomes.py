@@ -39,7 +39,9 @@ class Outcome(ABC):
     """
 
     kind: ClassVar[str]
+    scale: ClassVar[str] = ""  # that of the linear predictor, unless it is the outcome's own
     has_intercept: ClassVar[bool] = True
+    has_dispersion: ClassVar[bool] = True  # whether tests and intervals estimate one from the residuals
     index: Any = None  # the row labels of a pandas input, so that a mismatch with X can be refused
 
     @abstractmethod
@@ -105,7 +107,8 @@ class Continuous(Valued):
 class Binary(Valued):
     """An outcome with two values, of which the later in sort order counts as 1. The loss is logistic."""
 
-    kind = "binary"
+    kind, scale = "binary", "log odds"
+    has_dispersion = False
 
     def __init__(self, values: ArrayLike) -> None:
         labels = _column("the outcome", values)
@@ -135,7 +138,7 @@ class Binary(Valued):
 class Count(Valued):
     """A count. The loss is Poisson, with a log link."""
 
-    kind = "count"
+    kind, scale = "count", "log mean"
 
     def __init__(self, values: ArrayLike) -> None:
         super().__init__(values)
@@ -158,8 +161,8 @@ class Survival(Outcome):
     The loss is Cox's partial likelihood, with Breslow's rule for ties.
     """
 
-    kind = "survival"
-    has_intercept = False
+    kind, scale = "survival", "log hazard"
+    has_intercept = has_dispersion = False
 
     def __init__(self, time: ArrayLike, event: ArrayLike) -> None:
         self.time = _numbers("the survival time", time)
@@ -249,6 +252,11 @@ def _breslow(
                 expected[fit, row] = risk[fit, row] * hazard
                 curvature[fit, row] = max(expected[fit, row] - risk[fit, row] ** 2 * second, 0.0)
     return log_totals, expected, curvature
+
+
+def valued_kinds() -> dict[str, type[Valued]]:
+    """The outcome types with one number a row, by name."""
+    return {each.kind: each for each in Valued.__subclasses__()}
 
 
 def as_outcome(y: Any) -> Outcome:

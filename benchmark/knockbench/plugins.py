@@ -7,6 +7,7 @@ input, such as `categorical`, only if it names it.
 
 import inspect
 from collections.abc import Callable, Set
+from functools import cache
 from typing import Any
 
 from knockbench.arrays import FloatArray, Rng, as_matrix
@@ -31,7 +32,14 @@ def inputs(plugin: Any) -> Set[str]:
     """The inputs that a plugin asks for: its `inputs` attribute, or else the names in its signature."""
     if hasattr(plugin, "inputs"):
         return plugin.inputs
+    if isinstance(plugin, Staged):
+        return _staged_inputs(type(plugin).prepare)
     return inspect.signature(getattr(plugin, "prepare", plugin)).parameters.keys()
+
+
+@cache
+def _staged_inputs(prepare: Callable[..., Any]) -> Set[str]:
+    return inspect.signature(prepare).parameters.keys()
 
 
 def prepare(plugin: Any, X: FloatArray, rng: Rng, **offered: Any) -> Callable[..., Any]:

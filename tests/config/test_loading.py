@@ -76,6 +76,7 @@ def test_figure1_is_the_papers_protocol_whatever_the_defaults(write):
         ("amplitudes=range(0,1,1e-9)", "between 1 and 1000 values"),
         ("methods=[]", "lists no methods"),
         ("methods=[lasso_cv,lasso_cv]", "listed twice"),
+        ("methods=[{name:mine,_target_:scipy.stats.pearsonr,method:exact}]", "put both under `settings`"),
         ("methods=[a", "cannot read 'methods=\\[a'"),
         ("replications=0", "at least 1"),
         ("replications=5,10", "cannot be swept"),

@@ -9,6 +9,7 @@ import knockbench as kb
 from knockbench import plugins
 from knockbench.arrays import standardise
 from knockbench.knockoffs.boosting_statistics import RSquaredDifference
+from knockbench.knockoffs.fixed_x import SignedMaxEntry
 from knockbench.knockoffs.lasso_statistics import LassoEntry
 from knockbench.knockoffs.screening import Screened, marginal_scores
 from knockbench.models.boosting import boost
@@ -87,6 +88,14 @@ def test_entry_points_are_those_of_the_exact_path(rng):
     found = LassoEntry()(Z, y, rng)
     np.testing.assert_allclose(found, expected, rtol=0.016, atol=5e-4 * penalties[0])
     assert len(np.unique(found[found > 0])) == np.count_nonzero(found)
+
+
+def test_the_signed_maximum_is_that_of_the_whole_path(rng):
+    Z = rng.standard_normal((100, 30)) + rng.standard_normal((100, 1))
+    y = Z[:, :5].sum(axis=1) + rng.standard_normal(100)
+    whole, first = (statistic(Z, y, rng).reshape(2, -1) for statistic in (LassoEntry(), SignedMaxEntry()))
+    np.testing.assert_array_equal(first, whole * (whole == whole.max(axis=0)))
+    assert first.max(axis=0).all()
 
 
 def test_entry_points_depend_only_on_the_products(rng):

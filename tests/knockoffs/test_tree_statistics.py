@@ -1,3 +1,4 @@
+import lightgbm
 import numpy as np
 import pytest
 from hypothesis import given
@@ -53,6 +54,15 @@ def test_gini_importances_match_scikit_learn(rng):
     peer = RandomForestRegressor(200, max_features=0.5, min_samples_leaf=5, random_state=0).fit(Z, y)
     found = ForestImportance(share=0.5)(Z, y, rng)
     assert found / found.sum() == pytest.approx(peer.feature_importances_, abs=0.02)
+
+
+def test_lightgbm_gains_are_those_of_its_own_binning(rng):
+    Z = np.column_stack([rng.integers(20, size=(600, 3)), rng.random(600) < 0.05])
+    y = Z[:, 0] / 10 + 2 * Z[:, 3] + rng.standard_normal(600)
+    y = (y - y.mean()) / y.std()
+    own = lightgbm.train({"num_leaves": 4, "verbosity": -1, "num_threads": 1}, lightgbm.Dataset(Z, y), 30)
+    found = LightGBMGain(trees=30, share=1.0)(Z, y, rng)
+    np.testing.assert_allclose(found, own.feature_importance("gain"), rtol=1e-3)
 
 
 def test_permuting_a_column_costs_twice_the_variance_that_it_explains(rng):

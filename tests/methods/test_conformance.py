@@ -10,6 +10,7 @@ import knockbench as kb
 from knockbench import plugins
 from knockbench.config.methods import load_method, method_names
 from knockbench.methods.interface import Design, prepare
+from knockbench.outcomes import Derivatives, Valued
 
 N, P, FDR = 400, 30, 0.2
 SIGNALS = [0, *range(3, 23, 2), P - 1]
@@ -82,6 +83,41 @@ def test_other_outcomes_give_a_result_or_a_reasoned_skip(name, kind):
     found = result_or_skip(name, *planted(name, kind=kind))
     if found is not None:
         assert np.isin(SIGNALS, found.selected).mean() >= 0.5
+
+
+class Robust(Valued):
+    """A further outcome type, which brings only its loss: the log of a hyperbolic cosine."""
+
+    kind = "robust"
+
+    def offset(self, weights):
+        return self._mean(weights)
+
+    def derivatives(self, eta, weights):
+        error = self.values - eta
+        slope = np.tanh(error)
+        loss = np.vecdot(weights, np.logaddexp(error, -error))
+        return Derivatives(loss, weights * slope, weights * (1 - slope**2))
+
+
+@every_method
+def test_a_new_outcome_type_needs_only_its_loss(name):
+    X, y = planted(name)
+    found = result_or_skip(name, X, Robust(y.values / 4))
+    assert (found is None) == (name in ("horseshoe", "knockoff_fixed_x"))
+    assert found is None or np.isin(SIGNALS, found.selected).mean() >= 0.5
+
+
+@every_method
+def test_select_gives_one_answer_for_any_layout_of_a_read_only_matrix(name):
+    X, y = planted(name)
+    layouts = [X, np.asfortranarray(X), np.repeat(X, 2, axis=1)[:, ::2]]
+    for matrix in layouts:
+        matrix.flags.writeable = False
+    first, *others = (kb.select(each, y, method=name, treatment=treatment_for(name, N)) for each in layouts)
+    for found in others:
+        assert np.array_equal(found.selected, first.selected)
+        assert np.allclose(found.scores, first.scores, rtol=1e-4)
 
 
 @every_method

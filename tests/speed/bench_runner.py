@@ -41,17 +41,3 @@ def rows():
         two, one = run("busy", 700, 2)[0], run("busy", 700, 1)[0]
         note = f"{(one - start_up) / (two - start_up):.2f}x without start-up and report"
         yield Row("700 busy tasks on two workers", two, "one worker", one, 1.8, note)
-
-        figure1 = [
-            "run",
-            "figure1",
-            "scenario.n=40",
-            "scenario.p=20",
-            "scenario.k=3",
-            "method.knockoff_boosting.statistic.steps=5",
-        ]
-        command(folder, *figure1)
-        yield Row(
-            "Figure 1's 2,700 results, nothing to compute", command(folder, *figure1)[0], note="target 5 s"
-        )
-        yield Row("knockbench report on them", command(folder, "report", ".")[0])

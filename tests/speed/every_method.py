@@ -1,6 +1,6 @@
 """Every method and outcome type on every input: through `kb.select` beside its peer, and as a command.
 
-    every_method.py [python] [command] [METHOD ...] [WORD OF AN INPUT'S NAME ...]
+    every_method.py [python] [command] [scaling] [METHOD ...] [WORD OF AN INPUT'S NAME ...]
 
 Each input is timed in a process of its own, on one thread. The single timings go to standard error.
 """
@@ -26,6 +26,7 @@ from timing import ONE_THREAD, command, timed
 import knockbench as kb
 from knockbench.config.methods import method_names
 
+PARTS = ("python", "command", "scaling")
 TARGET = 2
 # A peer is stopped once it has taken this many times our time, and this many seconds.
 PATIENCE, LEAST_LIMIT = 2.5, 1.5
@@ -112,6 +113,19 @@ def as_commands(methods, name):
     return cells
 
 
+def scaling(method):
+    """A line of the table of what ten times the rows, or the columns, multiplies the time by."""
+    compile_all([method])
+    wide = 500 if method in ("horseshoe", "knockoff_model_free") else 2000  # they refuse 20,000
+    cells = []
+    for shapes in ([(2000, 200), (20_000, 200)], [(300, wide), (300, 10 * wide)]):
+        rng = np.random.default_rng(2027)
+        tables = [inputs.covariates(n, p, rng, rho=0.6, factors=5) for n, p in shapes]
+        small, large = (seconds(method, X, inputs.outcomes(X, rng)[0]) for X in tables)
+        cells.append(f"{large / small:.0f}x" if small and large else "skips")
+    return f"| `{method}` | {' | '.join(cells)} |"
+
+
 def logged(cell):
     beside = f"; {cell.peer} {cell.lead}" if cell.theirs else ""
     print(f"{cell.method}, {cell.input}, {cell.outcome}: {cell.seconds:.3g} s{beside}", file=sys.stderr)
@@ -145,15 +159,21 @@ def main(words):
     os.environ.update(ONE_THREAD)
     methods = [name for name in method_names() if name in words] or method_names()
     names = [name for name in inputs.INPUTS if set(name.split()) & set(words)] or list(inputs.INPUTS)
-    ways = {"python": in_python, "command": as_commands}
+    parts = [part for part in PARTS if part in words] or PARTS
     with ProcessPoolExecutor(2, get_context("spawn"), max_tasks_per_child=1) as pool:
         pool.submit(compile_all, methods).result()
         jobs = [
             [pool.submit(way, methods, name) for name in reversed(names)]  # the largest first
-            for way in [way for word, way in ways.items() if word in words] or ways.values()
+            for part, way in (("python", in_python), ("command", as_commands))
+            if part in parts
         ]
+        lines = pool.map(scaling, methods if "scaling" in parts else [])
         for each in jobs:
             print_table([cell for job in each for cell in job.result()], methods, names)
+        if lines := list(lines):
+            print(
+                "\n| Method | Ten times the rows | Ten times the columns |\n|---|---|---|", *lines, sep="\n"
+            )
 
 
 if __name__ == "__main__":

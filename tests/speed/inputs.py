@@ -33,13 +33,18 @@ if not MELANOMA.exists():
 
 
 def make(name):
-    """An input's covariates, and an outcome of each type that up to ten of its columns drive."""
+    """An input's covariates and outcomes."""
     rng = np.random.default_rng(2027)
     X = np.ascontiguousarray(INPUTS[name](rng))
+    return X, outcomes(X, rng)
+
+
+def outcomes(X, rng):
+    """An outcome of each type, which up to ten columns drive."""
     n, p = X.shape
     signals = standardise(X[:, rng.choice(p, min(10, p // 4), replace=False)]).clip(-3, 3)
     eta = standardise(signals @ rng.choice([-1.0, 1.0], (signals.shape[1], 1)))[:, 0]
-    return X, [
+    return [
         kb.Continuous(1.5 * eta + rng.standard_normal(n)),
         kb.Binary(2.5 * eta + rng.logistic(size=n) > 0),
         kb.Count(rng.poisson(np.exp(0.8 * eta))),

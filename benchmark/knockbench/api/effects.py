@@ -8,7 +8,8 @@ import numpy as np
 from knockbench.api.selection import dummies
 from knockbench.arrays import FloatArray, IntArray, standardise
 from knockbench.models.ranks import normal_scores, rank_range
-from knockbench.outcomes import Binary, Outcome, Survival
+from knockbench.models.regression import newton
+from knockbench.outcomes import Outcome, Survival
 from knockbench.report.findings import Effect, SurvivalPanel
 from knockbench.tables.dataset import Dataset
 
@@ -65,7 +66,7 @@ def _curves(data: Dataset, terms: Sequence[_Term]) -> list[tuple[FloatArray, Flo
     if data.adjust and (adjust := dummies(data.adjust)) is not None:
         blocks.append(standardise(adjust))
         ridges.append(np.full(adjust.shape[1], _RIDGE[0]))
-    beta, covariance = _fit(np.hstack([*blocks, ones]), np.concatenate([*ridges, [1e-6]]), outcome)
+    beta, covariance = _fit(np.hstack([*blocks, ones]), np.concatenate([*ridges, [0.0]]), outcome)
     curves = []
     for term, columns in zip(terms, shown, strict=True):
         basis = np.hstack([term.basis, ones]) if data.treatment else term.basis
@@ -75,28 +76,15 @@ def _curves(data: Dataset, terms: Sequence[_Term]) -> list[tuple[FloatArray, Flo
 
 
 def _fit(design: FloatArray, ridge: FloatArray, outcome: Outcome) -> tuple[FloatArray, FloatArray]:
-    """Ridge-penalised coefficients, which exist even under separation, and their approximate covariance."""
+    """Ridge-penalised coefficients, which exist even under separation, and their approximate covariance.
+
+    The intercept comes last.
+    """
     ones = np.ones(len(design))
-    offset = outcome.offset(ones)
-    beta, at = np.zeros(len(ridge)), outcome.null_fit()
-    ridge = ridge * at.curvature.mean()
-    for _ in range(50):
-        information = design.T @ (at.curvature[:, None] * design) + np.diag(ridge)
-        gradient = at.residual @ design - ridge * beta
-        step, before = np.linalg.solve(information, gradient), at.loss + ridge @ beta**2 / 2
-        if step @ gradient <= 1e-7 * abs(before):
-            break
-        for size in 0.5 ** np.arange(30):
-            trial = beta + size * step
-            at = outcome.derivatives(offset + design @ trial, ones)
-            if at.loss + ridge @ trial**2 / 2 <= before:
-                break
-        beta = trial
-    dispersion = 1.0
-    if not isinstance(outcome, Binary | Survival):
-        pearson = np.sum(at.residual**2 / np.maximum(at.curvature, 1e-9))
-        dispersion = pearson / max(len(design) - len(beta), 1)
-    return beta, dispersion * np.linalg.inv(information)
+    ridge = ridge * outcome.null_fit().curvature.mean()
+    fit = newton(design, outcome, np.append(np.zeros(len(ridge) - 1), outcome.offset(ones)), ones, ridge)
+    dispersion = fit.pearson / max(len(design) - len(ridge), 1) if outcome.has_dispersion else 1.0
+    return fit.coef, dispersion * np.linalg.inv(fit.information(design) + np.diag(ridge))
 
 
 def _effect(data: Dataset, j: int, score: FloatArray, fit: FloatArray, error: FloatArray) -> Effect:

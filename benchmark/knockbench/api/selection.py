@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from knockbench import plugins
-from knockbench.arrays import FloatArray, IntArray, expand_categories, varies
+from knockbench.arrays import FloatArray, IntArray, contrasts_of, varies
 from knockbench.errors import InputError, NotApplicable, check_count
 from knockbench.methods import interface
 from knockbench.outcomes import Outcome, as_outcome
@@ -135,9 +135,8 @@ def check_target(fdr: object, seed: object) -> None:
 
 def dummies(covariates: Covariates) -> FloatArray | None:
     """The columns that vary, with each categorical one as dummies of all its levels but the first."""
-    X, source = expand_categories(covariates.X, covariates.categorical)
-    first_level = covariates.categorical[source] & (np.diff(source, prepend=-1) > 0)
-    X = X[:, ~first_level & varies(X)]
+    X = contrasts_of(covariates.X, covariates.categorical)[0]
+    X = X[:, varies(X)]
     return X if X.shape[1] else None
 
 
@@ -157,7 +156,7 @@ def _found(answer: interface.Selection, kept: IntArray, names: list[str]) -> Fou
         if len(kept) < len(names) and isinstance(value, np.ndarray) and value.shape == kept.shape:
             details[key] = spread(value, {"groups": -1, "p_values": 1}.get(key, 0))
     selected = kept[answer.selected]
-    return Found(selected, [names[j] for j in selected], spread(scores, 0), details)
+    return Found(selected, [names[j] for j in selected.tolist()], spread(scores, 0), details)
 
 
 def _plugin(method: Any, settings: Mapping[str, Any]) -> Any:

@@ -36,7 +36,6 @@ _PARTS = {
     "horseshoe prior",
 }
 _WITHOUT_TARGET = ("CrossValidatedLasso", "PermutationLasso")
-_SCALES = {"binary": "log odds", "count": "log mean", "survival": "log hazard"}
 
 
 def _described(plugin: Any) -> str:
@@ -190,7 +189,7 @@ def table_caption(data: Dataset, method: Any) -> str:
 def effect_axis(data: Dataset) -> str:
     """The quantity that an effect curve shows."""
     response = data.response
-    scale = _SCALES.get(response.outcome.kind, response.name)
+    scale = response.outcome.scale or response.name
     scale += f" of {response.positive}" if response.positive else ""
     if not data.treatment:
         return scale

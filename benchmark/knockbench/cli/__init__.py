@@ -1,6 +1,8 @@
 """The command line. Each command imports what it needs, so that --help answers at once."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -26,6 +28,9 @@ class _Version(argparse.Action):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. The exit status is 1 after failures, 2 for bad input and 130 after Ctrl-C."""
+    if argv is None:  # the process is ours; collecting the libraries' objects would take a fifth of its start
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     parser = _Parser(prog="knockbench", description="Benchmark and run variable selection under FDR control.")
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     parser.set_defaults(func=None, takes_keys=True)

@@ -27,8 +27,8 @@ def add_commands(subparsers: Any) -> None:
     option("--outcome-file", metavar="FILE", help="a second table with the outcome, joined by identifier")
     option(
         "--outcome-type",
-        choices=("continuous", "binary", "count", "survival"),
-        help="by default, what the values suggest",
+        metavar="TYPE",
+        help="such as continuous, binary or count; by default, what the values suggest",
     )
     _add_list(select, "--event-value", "VALUE", "the label that means an event, or a binary outcome's 1")
     _add_list(select, "--adjust", "COL", "a covariate to condition on and never select")

@@ -37,6 +37,11 @@ def read_entries(kind: str, listed: Any, earlier: list[Entry]) -> list[Entry]:
 def _entry(kind: str, item: Any) -> Entry:
     if not isinstance(item, dict):
         return Entry(str(item), str(item), [])
+    if kind == "method" and {"name", "method", "_target_"} <= item.keys():
+        raise InputError(
+            f"{item['name']} has both a _target_ and a method to start from; "
+            "if `method` is an argument of the target, put both under `settings`"
+        )
     rest = dict(item)
     name, base, inline = rest.pop("name", None), rest.pop(kind, None), rest.pop("settings", None)
     if name is None and base is None:

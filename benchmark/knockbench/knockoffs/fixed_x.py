@@ -68,7 +68,7 @@ class SignedMaxEntry(LassoEntry):
         self, Z: FloatArray, rng: Rng, adjust: FloatArray | None = None, copies: int = 1
     ) -> Callable[[Outcome, Rng], FloatArray]:
         """Prepare the lasso on Z, of shape (n, (copies + 1) p)."""
-        entry_points = super().prepare(Z, rng, adjust)
+        entry_points = self._until_one_of(copies + 1, Z, adjust)
 
         def importances(y: Outcome, rng: Rng) -> FloatArray:
             entry = entry_points(y, rng).reshape(copies + 1, -1)

@@ -57,19 +57,18 @@ class LassoEntry(Staged):
         self, Z: FloatArray, rng: Rng, adjust: FloatArray | None = None
     ) -> Callable[[Outcome, Rng], FloatArray]:
         """Form the Gram matrix of Z (n, columns)."""
-        lasso = Lasso(Z, adjust=adjust, gram=True)
+        return self._until_one_of(1, Z, adjust)
+
+    def _until_one_of(
+        self, blocks: int, Z: FloatArray, adjust: FloatArray | None
+    ) -> Callable[[Outcome, Rng], FloatArray]:
+        """Entry points, up to where every variable has entered in one of Z's `blocks`."""
+        lasso, shares = Lasso(Z, adjust=adjust, gram=True), 5e-4 ** np.linspace(0, 1, self.penalties)
+        variable = np.tile(np.arange(Z.shape[1] // blocks), blocks)
 
         def importances(y: Outcome, rng: Rng) -> FloatArray:
             if not isinstance(y, Continuous):
                 raise NotApplicable(f"the lasso's entry points need a continuous outcome, not a {y.kind} one")
-            grid = lasso.largest_penalty(y) * np.geomspace(1, 5e-4, self.penalties)
-            entry = np.zeros(Z.shape[1])
-            for above, penalty, coef in zip(grid, grid[1:], lasso.path(y, grid[1:]), strict=False):
-                new = (entry == 0) & (coef != 0)
-                size, gap = np.abs(coef[new]), above - penalty
-                entry[new] = penalty + gap * size / (size + gap)  # within a step, the larger came in sooner
-                if entry.all():
-                    break
-            return entry
+            return lasso.entry_points(y, shares, variable)
 
         return importances

@@ -115,7 +115,10 @@ class LightGBMGain(Staged):
             "num_threads": 1,
             "verbosity": -1,
         }
-        data = lightgbm.Dataset(bins.astype(np.float32), params=settings).construct()
+        # A small table of each column's bins spares LightGBM its own search for them.
+        levels = np.minimum(np.arange(BINS)[:, None], bins.max(axis=0)).astype(np.float32)
+        reference = lightgbm.Dataset(levels, params=settings) if n > 4 * BINS else None
+        data = lightgbm.Dataset(bins.astype(np.float32), params=settings, reference=reference).construct()
 
         def importances(y: Outcome, rng: Rng) -> FloatArray:
             if not bins.any():

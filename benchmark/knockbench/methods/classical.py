@@ -6,12 +6,13 @@ from functools import cache
 import numpy as np
 from scipy.special import chdtrc, erfc, fdtrc
 
-from knockbench.arrays import BoolArray, FloatArray, IntArray, Rng, expand_categories, kernel, standardise
+from knockbench.arrays import BoolArray, FloatArray, IntArray, Rng, contrasts_of, standardise
 from knockbench.errors import NotApplicable, check_choice
 from knockbench.methods.interface import Selection, Selector
 from knockbench.methods.pvalues import CORRECTIONS, select_by_p_values
+from knockbench.models.marginal import explained_squares, t_tail
 from knockbench.models.regression import explained_basis, regress
-from knockbench.outcomes import Binary, Continuous, Count, Outcome, Survival
+from knockbench.outcomes import Binary, Continuous, Outcome, Survival
 from knockbench.plugins import Staged
 
 _ROUNDING = 1e-10  # a share of a column's variance that is taken for none
@@ -49,9 +50,9 @@ class MarginalTests(Staged):
         residual_terms = cache(lambda: _residual_terms(X, categorical, basis))
 
         def select(y: Outcome, fdr: float, rng: Rng) -> Selection:
-            if plain and not isinstance(y, Survival):  # the null fit gives all rows one weight
-                _, residual, curvature = y.null_fit()
-                chi2 = _explained_squares(X, residual) / curvature[0]
+            _, residual, curvature = y.null_fit()
+            if plain and y.has_intercept and not np.ptp(curvature):  # then all rows weigh the same
+                chi2 = explained_squares(X, residual) / curvature[0]
                 found = _p_values(y, chi2, np.ones(p), residual @ residual / curvature[0] - chi2, dof - 1)
                 return select_by_p_values(found, fdr, self.correction)
             terms, source, squares = residual_terms()
@@ -98,7 +99,7 @@ class RegressionTests(Staged):
         self, X: FloatArray, rng: Rng, categorical: BoolArray | None = None, adjust: FloatArray | None = None
     ) -> Selector:
         n, p = X.shape
-        terms, source = _terms(X, categorical)
+        terms, source = contrasts_of(X, categorical)
         design = terms if adjust is None else np.hstack([terms, adjust])
         if n <= design.shape[1] + self.intercept:
             raise NotApplicable(
@@ -129,7 +130,7 @@ class RegressionTests(Staged):
                 fit = regress(basis, y)
                 if isinstance(y, Binary) and fit.at.loss < 1e-3:
                     raise NotApplicable("the columns separate the two classes, so the regression has no fit")
-                coordinates, pearson = fit.eta @ basis, fit.pearson
+                coordinates, pearson = fit.coef, fit.pearson
                 spread = np.linalg.solve(fit.information(basis), contrasts.T).T
             coefficients = contrasts @ coordinates
             chi2, df = np.zeros(p), np.zeros(p)
@@ -142,59 +143,17 @@ class RegressionTests(Staged):
         return select
 
 
-def _terms(X: FloatArray, categorical: BoolArray | None) -> tuple[FloatArray, IntArray]:
-    """X with dummies for all levels but the first, and the column of X that each term came from."""
-    terms, source = expand_categories(X, categorical)
-    if categorical is None or not categorical.any():
-        return terms, source
-    reference = categorical[source] & (np.diff(source, prepend=-1) > 0)
-    return terms[:, ~reference], source[~reference]
-
-
 def _residual_terms(
     X: FloatArray, categorical: BoolArray | None, basis: FloatArray
 ) -> tuple[FloatArray, IntArray, FloatArray]:
     """The terms' non-zero residuals on `basis`, with their columns of X and their sums of squares."""
-    terms, source = _terms(X, categorical)
+    terms, source = contrasts_of(X, categorical)
     terms = standardise(terms)
     if basis.shape[1] > 1:
         terms -= basis @ (basis.T @ terms)
     squares = np.einsum("ij,ij->j", terms, terms)
     testable = squares > _ROUNDING * len(X)
     return terms if testable.all() else terms[:, testable], source[testable], squares[testable]
-
-
-def _explained_squares(X: FloatArray, centred: FloatArray) -> FloatArray:
-    """The sum of squares of `centred` that each column explains, in one pass. NaN for a constant one."""
-    across = not X.flags.f_contiguous
-    sums, squares, products = _moments(np.ascontiguousarray(X if across else X.T), centred, across)
-    with np.errstate(invalid="ignore"):
-        return products**2 / (squares - sums**2 / len(X))
-
-
-@kernel
-def _moments(values: FloatArray, y: FloatArray, across: bool) -> FloatArray:
-    """Each variable's sum, sum of squares and product with y, measured from its first value to keep digits.
-
-    The variables are the columns of `values` if `across`, and otherwise its rows.
-    """
-    moments = np.zeros((3, values.shape[1] if across else len(values)))
-    sums, squares, products = moments[0], moments[1], moments[2]
-    for a in range(len(values)):
-        if across:
-            weight = y[a]
-            for b in range(values.shape[1]):
-                x = values[a, b] - values[0, b]
-                sums[b] += x
-                squares[b] += x * x
-                products[b] += x * weight
-        else:
-            total = square = product = 0.0
-            for b in range(values.shape[1]):
-                x = values[a, b] - values[a, 0]
-                total, square, product = total + x, square + x * x, product + x * y[b]
-            sums[a], squares[a], products[a] = total, square, product
-    return moments
 
 
 def _factors(source: IntArray) -> list[slice]:
@@ -216,16 +175,18 @@ def _p_values(
     y: Outcome, chi2: FloatArray, df: FloatArray, unexplained: FloatArray | float, dof: FloatArray | int
 ) -> FloatArray:
     """Chi-squared tests, or F tests where the outcome has a scale to estimate. NaN where `df` is 0."""
-    df = np.where(df > 0, df, np.nan)
-    if not isinstance(y, Continuous | Count):
-        tail = np.where(df == 1, erfc(np.sqrt(np.abs(chi2) / 2)), np.nan)  # far quicker than the general law
-        tail[df > 1] = chdtrc(df[df > 1], chi2[df > 1])
+    one, several = df == 1, df > 1  # one degree of freedom has forms that are far quicker
+    tail = np.full(len(df), np.nan)
+    if not y.has_dispersion:
+        tail[one], tail[several] = erfc(np.sqrt(np.abs(chi2[one]) / 2)), chdtrc(df[several], chi2[several])
         return tail
-    floor = (
-        1e-20 * np.var(y.values) if isinstance(y, Continuous) else 1e-20
-    )  # an exact fit leaves rounding only
-    dispersion = np.maximum(unexplained / np.maximum(dof, 1), floor)
-    return fdtrc(df, np.where(np.greater(dof, 0), dof, np.nan), chi2 / df / dispersion)
+    # An exact fit leaves rounding only.
+    floor = 1e-20 * (np.ptp(y.values) ** 2 if isinstance(y, Continuous) else 1)
+    dof = np.where(np.greater(dof, 0), dof, np.full(len(df), np.nan))
+    ratio = chi2 / np.maximum(unexplained / dof, floor)
+    tail[one] = t_tail(ratio[one], dof[one])
+    tail[several] = fdtrc(df[several], dof[several], ratio[several] / df[several])
+    return tail
 
 
 def _check_events(y: Outcome, terms: int) -> None:

@@ -64,6 +64,8 @@ class HorseshoeMethod(Staged):
         levels = np.bincount(source, minlength=p)
 
         def select(y: Outcome, fdr: float, rng: Rng) -> Selection:
+            if y.kind not in FAMILIES:
+                raise NotApplicable(f"has no family for a {y.kind} outcome")
             if isinstance(y, Survival):
                 # Proportional hazards ignore the clock. On the Nelson-Aalen clock a few intervals fit any
                 # baseline; on the raw one, null columns would be selected to make up for the misfit.

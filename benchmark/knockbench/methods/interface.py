@@ -71,8 +71,8 @@ def _checked(answer: Any, p: int) -> Selection:
     outside = selected[(selected < 0) | (selected >= p)]
     if outside.size:
         raise InputError(f"the method selected position {outside[0]}, outside 0 to {p - 1}")
-    positions = np.unique(selected).astype(np.intp)
-    if len(positions) < len(selected):
+    positions = np.sort(selected).astype(np.intp)
+    if (positions[1:] == positions[:-1]).any():
         raise InputError("the method returned a position twice; a mask must hold booleans")
     scores = None if found.scores is None else np.asarray(found.scores, dtype=float)
     if scores is not None and scores.shape != (p,):

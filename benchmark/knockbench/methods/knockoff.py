@@ -116,7 +116,8 @@ class _Filter:
         adjust: FloatArray | None = None,
         treatment: FloatArray | None = None,
     ) -> None:
-        X = np.require(X, requirements="CW")  # sums then round alike, however the caller's matrix is laid out
+        # Sums then round alike, however the caller's matrix is laid out.
+        X = np.require(X, requirements=["C", "W"])
         if groups is None and method.clusters is not None:
             from knockbench.knockoffs.neighbours import cluster
 

@@ -61,7 +61,7 @@ class PermutationLasso(Staged):
     ) -> Selector:
         """Standardise X (n, p) and draw the permutations."""
         features, source = expand_categories(X, categorical)
-        lasso = Lasso(features, adjust=adjust)
+        lasso = Lasso(features, adjust=adjust, gram=False)
         orders = rng.permuted(np.tile(np.arange(len(X)), (self.permutations, 1)), axis=1)
         return lambda y, fdr, rng: _selection(
             lasso, source, y, float(np.median(lasso.permuted_penalties(y, orders)))

@@ -27,5 +27,5 @@ CORRECTIONS = {"bh": benjamini_hochberg, "by": benjamini_yekutieli}
 
 def select_by_p_values(p: FloatArray, fdr: float, correction: str = "bh") -> Selection:
     """The selection, with -log10 p as its scores and `p_values` in its details."""
-    scores = np.abs(np.log10(np.maximum(np.nan_to_num(p, nan=1), 1e-300)))
+    scores = np.abs(np.log10(np.maximum(np.fmin(p, 1), 1e-300)))
     return Selection(CORRECTIONS[correction](p, fdr), scores, {"p_values": p})

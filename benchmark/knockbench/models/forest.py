@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from knockbench.arrays import FloatArray, IntArray, Rng, kernel
 
 BINS = 32
+_BATCH_CELLS = 10_000_000
 _LANES = 32  # columns whose splits are scored side by side
 
 
@@ -48,19 +49,48 @@ def forest_importances(
     n, p = bins.shape
     grown, tried = round(0.632 * n), max(round(share * p), 1)
     leaf = max(min(leaf, grown // 2), 1)
-    nodes = 2 * (grown // leaf) + 1
-    importance, candidates = np.zeros(source.max() + 1), np.arange(p)
+    importance = np.zeros(source.max() + 1)
+    for done in range(0, trees, batch := max(1, _BATCH_CELLS // bins.size)):  # so that Ctrl-C gets through
+        _plant(bins, source, target, min(batch, trees - done), grown, tried, leaf, permute, rng, importance)
+    return importance / trees
+
+
+@kernel
+def _plant(
+    bins: NDArray[np.uint8],
+    source: IntArray,
+    target: FloatArray,
+    trees: int,
+    grown: int,
+    tried: int,
+    leaf: int,
+    permute: bool,
+    rng: Rng,
+    importance: FloatArray,
+) -> None:
+    """Add the importances of some trees."""
+    rows, candidates, nodes = np.arange(len(bins)), np.arange(bins.shape[1]), 2 * (grown // leaf) + 1
     for _ in range(trees):
-        rows = rng.permutation(n)
-        split, cut, left = (np.full(nodes, -1) for _ in range(3))
+        _shuffle(rows, len(rows), rng)
+        split, cut, left = np.full(nodes, -1), np.full(nodes, -1), np.full(nodes, -1)
         mean, gain = np.zeros(nodes), np.zeros(nodes)
         _grow(bins, target, rows[:grown], candidates, tried, leaf, rng, split, cut, left, mean, gain)
         if permute:
-            held = rows[grown:]
-            _permute(bins, source, target, held, rng.permutation(held), split, cut, left, mean, importance)
+            donors = rows[grown:].copy()
+            _shuffle(donors, len(donors), rng)
+            _permute(bins, source, target, rows[grown:], donors, split, cut, left, mean, importance)
         else:
-            np.add.at(importance, source[split[split >= 0]], gain[split >= 0] / grown)
-    return importance / trees
+            for node in range(nodes):
+                if split[node] >= 0:
+                    importance[source[split[node]]] += gain[node] / grown
+
+
+@kernel
+def _shuffle(items: IntArray, count: int, rng: Rng) -> None:
+    """Put a random sample of `count` items first, in random order."""
+    for own in range(count):
+        other = own + int(rng.random() * (len(items) - own))
+        items[own], items[other] = items[other], items[own]
 
 
 @kernel
@@ -120,13 +150,11 @@ def _grow(
         for i in range(size):
             tagged[i] = 1 + (target[here[i]] - mean[node]) / unit
         bar, fewest, most = 1e-12 * impurity, float(leaf), float(size - leaf)
+        _shuffle(candidates, tried, rng)
         for turn in range(0, tried, _LANES):
             width = min(_LANES, tried - turn)
             for lane in range(width):
-                own = turn + lane
-                other = own + int(rng.random() * (len(candidates) - own))
-                candidates[own], candidates[other] = candidates[other], candidates[own]
-                lanes[lane], running[lane], best[lane] = candidates[own], 0.0, 0.0
+                lanes[lane], running[lane], best[lane] = candidates[turn + lane], 0.0, 0.0
             for i in range(size):
                 row, value = here[i], tagged[i]
                 for lane in range(width):

@@ -13,7 +13,8 @@ import numpy as np
 
 from knockbench.arrays import FloatArray, IntArray, Rng, fold_weights
 from knockbench.errors import NotApplicable
-from knockbench.models.lasso_solver import GramSolver, Solver
+from knockbench.models.lasso_solver import MOST_STEPS, GramSolver, Solver
+from knockbench.models.lasso_steps import first_entries
 from knockbench.models.lasso_training import Training
 from knockbench.models.regression import explained_basis
 from knockbench.outcomes import Continuous, Count, Outcome
@@ -91,6 +92,23 @@ class Lasso:
             if penalty < solver.largest * (1 - FIT_TOLERANCE):
                 self._settle(solver, penalty)
             yield solver.coefficients()[0, self.free :] * unit
+
+    def entry_points(self, y: Continuous, shares: FloatArray, variable: IntArray) -> FloatArray:
+        """The largest penalty at which each column is in the lasso, or 0, from the Gram matrix.
+
+        The grid is falling `shares` of the largest useful penalty, from 1. It is followed only until each
+        `variable`, a label for each column, has entered with one of its columns.
+        """
+        solver, unit = self._solver(self.whole, y)
+        assert isinstance(solver, GramSolver)
+        grid, labels = solver.largest * shares, np.pad(variable, (self.free, 0))
+        problem = solver.gram, solver.products, solver.spread
+        place, size = first_entries(*problem, grid, labels, FIT_TOLERANCE * solver.largest, MOST_STEPS)
+        entered = place > 0
+        at, size, entry = place[entered], size[entered], np.zeros(len(place))
+        gap = grid[at - 1] - grid[at]
+        entry[entered] = grid[at] + gap * size / (size + gap)  # within a step, the larger came in sooner
+        return entry[self.free :] * unit
 
     def fit(self, y: Outcome, penalty: float) -> FloatArray:
         """The coefficients of the standardised columns at one penalty, with shape (p,)."""

@@ -121,6 +121,48 @@ def newton_step(
 
 
 @kernel
+def first_entries(
+    gram: FloatArray,
+    products: FloatArray,
+    spread: FloatArray,
+    grid: FloatArray,
+    variable: IntArray,
+    tolerance: float,
+    steps: int,
+) -> tuple[IntArray, FloatArray]:
+    """The place in a falling grid at which each coefficient of one lasso fit is first non-zero, and its size.
+
+    Column j belongs to `variable[j]`, and the path ends once every variable has a column in it. On a fine
+    grid this is several times quicker than driving the same steps from Python.
+    """
+    m = products.shape[1]
+    coef, drift, place, first = np.zeros((1, m)), np.zeros((1, m)), np.zeros(m, np.intp), np.zeros(m)
+    factor, active, size = np.empty((1, m + 1, m + 1)), np.empty((1, m + 1), np.intp), np.zeros(1, np.intp)
+    moving, columns, rows, root = (
+        np.ones(1, np.bool_),
+        np.empty((0, 0), np.float32),
+        size[:0],
+        np.empty((1, 0)),
+    )
+    gradient, waiting = gram_gradient(gram, products, coef), np.ones(variable.max() + 1)
+    for at in range(1, len(grid)):
+        for _ in range(steps):
+            if optimality(coef, gradient, spread, grid[at], 0.0)[0][0] <= tolerance:
+                break
+            newton_step(
+                coef, gradient, drift, spread, grid[at], 0.0, moving, 10 + size[0] // 4, factor, active, size,
+                gram, columns, rows, rows, root, root,
+            )  # fmt: skip
+            gradient = gram_gradient(gram, products, coef)
+        for j in range(m):
+            if not place[j] and coef[0, j] != 0 and spread[0, j] > 0:
+                place[j], first[j], waiting[variable[j]] = at, abs(coef[0, j]), 0
+        if not waiting.sum():
+            break
+    return place, first
+
+
+@kernel
 def _apply_hessian(
     x: FloatArray, order: IntArray, scale: FloatArray, share: FloatArray, work: FloatArray, out: FloatArray
 ) -> None:

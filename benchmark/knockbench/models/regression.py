@@ -1,4 +1,4 @@
-"""Unpenalised regression on a few columns, for every outcome type."""
+"""Regression on a few columns, for every outcome type."""
 
 from dataclasses import dataclass
 
@@ -22,6 +22,7 @@ class Fit:
     """A model at the linear predictor `eta`, with the derivatives of its loss there."""
 
     y: Outcome
+    coef: FloatArray  # (k,)
     eta: FloatArray  # (n,)
     weights: FloatArray  # (n,)
     at: Derivatives
@@ -49,30 +50,34 @@ def regress(basis: FloatArray, y: Outcome) -> Fit:
     """
     n, k = basis.shape
     ones = np.ones(n)
-    fit = _newton(basis, y, basis @ (basis.T @ (y.offset(ones) * ones)), ones)
+    fit = newton(basis, y, basis.T @ (y.offset(ones) * ones), ones, np.zeros(k))
     if isinstance(y, Count):
         for _ in range(2):
             mean = np.exp(fit.eta)
             excess = np.sum((y.values - mean) ** 2 * n / max(n - k, 1) - mean) / np.sum(mean**2)
-            fit = _newton(basis, y, fit.eta, 1 / (1 + max(excess, 0) * mean))
+            fit = newton(basis, y, fit.coef, 1 / (1 + max(excess, 0) * mean), np.zeros(k))
     return fit
 
 
-def _newton(basis: FloatArray, y: Outcome, eta: FloatArray, weights: FloatArray) -> Fit:
-    fit = Fit(y, eta, weights, y.derivatives(eta, weights))
+def newton(design: FloatArray, y: Outcome, start: FloatArray, weights: FloatArray, ridge: FloatArray) -> Fit:
+    """The fit with the least loss plus sum(ridge coef^2) / 2, from the coefficients `start`."""
+
+    def evaluate(coef: FloatArray) -> tuple[Fit, float]:
+        eta = design @ coef
+        at = y.derivatives(eta, weights)
+        return Fit(y, coef, eta, weights, at), float(at.loss + ridge @ coef**2 / 2)
+
+    fit, objective = evaluate(start)
     for _ in range(50):
-        score = basis.T @ fit.at.residual
-        step = np.linalg.solve(fit.information(basis), score)
-        if score @ step <= 1e-12 * fit.pearson / len(eta):
+        score = design.T @ fit.at.residual - ridge * fit.coef
+        step = np.linalg.solve(fit.information(design) + np.diag(ridge), score)
+        if score @ step <= 1e-12 * fit.pearson / len(design):
             break
-        for length in 0.5 ** np.arange(30):
-            eta = fit.eta + length * (basis @ step)
-            at = y.derivatives(eta, weights)
-            if at.loss < fit.at.loss:
-                break
-        else:
+        trials = (evaluate(fit.coef + length * step) for length in 0.5 ** np.arange(30))
+        better = next((trial for trial in trials if trial[1] < objective), None)
+        if better is None:
             break
-        fit = Fit(y, eta, weights, at)
+        fit, objective = better
     return fit
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-DONE, FAILED, SKIPPED = STATUSES = ("done", "failed", "skipped")
+DONE, FAILED, SKIPPED = "done", "failed", "skipped"
 
 
 class Case(NamedTuple):

@@ -69,7 +69,7 @@ def _ascends(column: FloatArray) -> bool:
 
 def is_date(table: Table, j: int) -> bool:
     """Whether a column holds dates or clock times, as text or as a spreadsheet's serial numbers."""
-    if table.words[:, j].any():
+    if table.has_words[j]:
         return _most([text for text in table.texts(j) if text], _DATE)
     return bool(_DATE_NAME.fullmatch(table.names[j])) and not (table.numbers[:, j] < 10_000).any()
 
@@ -82,7 +82,7 @@ def is_free_text(table: Table, j: int) -> bool:
 
 def read_numbers(table: Table, j: int, advice: str = "") -> FloatArray:
     """A column's numbers, with NaN where it is missing. A word or an infinity is an error."""
-    if table.words[:, j].any():
+    if table.has_words[j]:
         i = int(table.words[:, j].argmax())
         text = table.texts(j)[i] or ""
         fix = "correct it, or leave the cell empty if it is missing"
@@ -109,7 +109,7 @@ def read_column(
     if not labelled and _is_numeric(table, j):
         return read_numbers(table, j, advice), []
     texts = table.texts(j)
-    if not table.words[:, j].any():  # numeric codes keep their order, and 1.0 is 1
+    if not table.has_words[j]:  # numeric codes keep their order, and 1.0 is 1
         values, codes = np.unique(read_numbers(table, j), return_inverse=True)
         levels = [f"{value:.15g}" for value in values[~np.isnan(values)]]
         return np.where(table.filled[:, j], codes, np.nan), levels
@@ -139,7 +139,7 @@ def _usual_spellings(spellings: Counter[str]) -> dict[str, str]:
 
 def _is_numeric(table: Table, j: int) -> bool:
     """Whether a column is meant to hold numbers, whatever faults it has."""
-    if not table.words[:, j].any():
+    if not table.has_words[j]:
         return True
     words = [
         text for text, is_word in zip(table.texts(j), table.words[:, j], strict=True) if text and is_word

@@ -49,7 +49,7 @@ def variables(
     notes: list[str] = []
     left_out: defaultdict[str, list[int]] = defaultdict(list)
     X, levels = table.numbers.copy(), {}
-    present, plain = table.filled.sum(axis=0), np.logical_not(np.any(table.words | np.isinf(X), axis=0))
+    present, plain = table.filled.sum(axis=0), ~(table.has_words | np.isinf(X).any(axis=0))
     dropped, identifiers, categorical = set(dropped), set(identifiers), set(categorical)
     kept = np.zeros(p, dtype=bool)
     for j in range(p):

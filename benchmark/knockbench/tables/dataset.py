@@ -8,7 +8,7 @@ import numpy as np
 
 from knockbench.arrays import FloatArray, IntArray
 from knockbench.errors import InputError
-from knockbench.outcomes import Survival
+from knockbench.outcomes import Binary, Survival
 from knockbench.tables import columns, identifiers, leaks
 from knockbench.tables.covariates import impute, named_columns, variables
 from knockbench.tables.frames import Covariates, check_rows, has_levels
@@ -213,7 +213,7 @@ def _adjustment(
         table, coded = tables[t], (t, j) in labelled
         if not table.filled[:, j].any():
             raise InputError(f"cannot adjust for {names[k]!r}: it is missing in every row")
-        if not coded and table.words[:, j].any() and columns.is_free_text(table, j):
+        if not coded and table.has_words[j] and columns.is_free_text(table, j):
             raise InputError(f"cannot adjust for {names[k]!r}: it has too many different labels")
         column, labels = columns.read_column(table, j, notes, coded, ", or name the column in --categorical")
         values.append(column)
@@ -231,6 +231,6 @@ def _warnings(covariates: Covariates, response: Response) -> list[str]:
     if not suspects:
         return []
     advice = "use --drop for anything measured after baseline"
-    if response.outcome.kind in ("continuous", "count"):
+    if not isinstance(response.outcome, Binary | Survival):
         advice += f", and --event if {response.name!r} is a survival time"
     return [f"some variables have the names of endpoints ({quoted(suspects)}): {advice}"]

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from knockbench.arrays import BoolArray, FloatArray
-from knockbench.errors import InputError
-from knockbench.outcomes import Binary, Continuous, Count, Outcome, Survival, as_outcome
+from knockbench.errors import InputError, check_choice
+from knockbench.outcomes import Binary, Outcome, Survival, as_outcome, valued_kinds
 from knockbench.tables import columns
 from knockbench.tables.names import counted, quoted
 from knockbench.tables.table import Table
@@ -43,17 +43,19 @@ def read_response(
     """The outcome in rows where it is present. `kind` overrides the type that its values suggest."""
     table, j = column
     name = table.names[j]
+    if kind is not None:
+        check_choice("--outcome-type", kind, [*valued_kinds(), Survival.kind])
     if (kind == "survival" and not event) or (event and kind not in (None, "survival")):
         raise InputError("--event goes with a survival outcome, and a survival outcome needs --event")
     if event:
         return _survival(column, event, event_values, notes)
-    numeric = kind in ("continuous", "count") or columns.is_date(table, j)
+    numeric = kind not in (None, "binary") or columns.is_date(table, j)
     values, labels = (columns.read_numbers(table, j), []) if numeric else columns.read_column(table, j, notes)
     if np.ptp(values) == 0:
         raise InputError(f"the outcome {name!r} is constant: every value is {quoted(table.texts(j)[:1])}")
     if labels or event_values or kind == "binary" or (not kind and len(np.unique(values)) == 2):
         return _binary(name, *((values, labels) if labels else _labelled(column, notes)), event_values)
-    outcome = Continuous(values) if kind == "continuous" else Count(values) if kind else as_outcome(values)
+    outcome = valued_kinds()[kind](values) if kind else as_outcome(values)
     description = f"{outcome.kind}, from {values.min():.4g} to {values.max():.4g}"
     return Response(outcome, name, description)
 

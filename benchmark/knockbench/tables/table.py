@@ -43,6 +43,11 @@ class Table:
         """Which cells are not missing, with shape (n, p)."""
         return self.words | ~np.isnan(self.numbers)
 
+    @cached_property
+    def has_words(self) -> BoolArray:
+        """Which columns hold a word, with shape (p,)."""
+        return np.asarray(self.words.any(axis=0))
+
     def find(self, name: str) -> int:
         return find(name, self.names, self.source)
 

@@ -61,9 +61,12 @@ def fit_root(residuals: FloatArray, parents: IntArray, freedom: int) -> sparse.c
 
 def _root(parents: IntArray, coefficients: FloatArray, variance: FloatArray) -> sparse.csr_array:
     q = len(parents)
-    child, place = np.nonzero(parents >= 0)
-    slopes = sparse.csr_array((coefficients[child, place], (child, parents[child, place])), shape=(q, q))
-    return (sparse.diags_array(variance**-0.5) @ (sparse.eye_array(q) - slopes)).tocsr()
+    columns = np.column_stack([np.arange(q), parents])
+    entries = np.column_stack([np.ones(q), -coefficients]) / np.sqrt(variance)[:, None]
+    present = columns >= 0
+    return sparse.csr_array(
+        (entries[present], columns[present], np.append(0, present.sum(1).cumsum())), (q, q)
+    )
 
 
 def _tree_order(index: IntArray, strength: FloatArray) -> IntArray:
@@ -72,10 +75,12 @@ def _tree_order(index: IntArray, strength: FloatArray) -> IntArray:
 
     q, count = index.shape
     # An extra node, far from all others, joins the trees of a forest.
-    heads = np.append(np.repeat(np.arange(q), count), np.full(q, q)).astype(np.int32)
+    starts = np.append(np.arange(q + 1) * count, q * (count + 1)).astype(np.int32)
     tails = np.append(index, np.arange(q)).astype(np.int32)
     lengths = np.append(2.0 - strength, np.full(q, 3.0))
-    tree = csgraph.minimum_spanning_tree(sparse.csr_array((lengths, (heads, tails)), shape=(q + 1, q + 1)))
+    graph = sparse.csr_array((lengths, tails, starts), shape=(q + 1, q + 1))
+    graph.sort_indices()
+    tree = csgraph.minimum_spanning_tree(graph, overwrite=True)
     return np.argsort(csgraph.breadth_first_order(tree, q, directed=False, return_predecessors=False)[1:])
 
 

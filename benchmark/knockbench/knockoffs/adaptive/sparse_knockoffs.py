@@ -5,18 +5,27 @@ Knockoffs exist if the eigenvalues of G = H'H are at most 1, and their shared no
 white noise. A Chebyshev polynomial in G stands in for the root.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
+from numpy.polynomial import Chebyshev
 from scipy import sparse
 
-from knockbench.arrays import FloatArray, IntArray, Rng
+from knockbench.arrays import FloatArray, IntArray, Rng, kernel
 from knockbench.models.blocks import column_blocks
 
 _RADIUS = 0.97  # G's eigenvalues stay below this, where the polynomials converge quickly
 _DEGREE = 16
 _PROBES = 32
-_ROUNDS = 12
+_STEPS = np.geomspace(0.15, 0.04, 12)
+
+
+def _series(power: float) -> FloatArray:
+    """Chebyshev's coefficients of (1 - x)^power, up to the radius."""
+    return Chebyshev.interpolate(lambda x: (1 - x) ** power, _DEGREE, (0, _RADIUS)).coef.astype(np.float32)
+
+
+_ROOT, _INVERSE_ROOT = _series(0.5), _series(-0.5)
 
 
 class SparseKnockoffs:
@@ -24,27 +33,29 @@ class SparseKnockoffs:
 
     def __init__(self, root: sparse.csr_array, group: IntArray, copies: int, rng: Rng) -> None:
         self.copies = copies
-        blocks = _conditional_roots(root, group)
-        shares = _maximum_entropy((root @ blocks).astype(np.float32), group, copies, rng)
-        self.T = (blocks @ sparse.diags_array(np.sqrt(shares))).astype(np.float32).tocsr()
-        self.H = (root @ self.T).astype(np.float32).tocsr()
+        self.T = _conditional_roots(root, group)
+        self.H = (root @ self.T).astype(np.float32)
+        scale = np.sqrt(_maximum_entropy(self.H, group, copies, rng))
+        self.T = self.T.astype(np.float32)
+        for matrix in (self.T, self.H):
+            matrix.data *= scale[matrix.indices]
 
     def departures(self, innovations: FloatArray, noise: FloatArray) -> Iterator[FloatArray]:
         """Each copy less the original, from L times the centred original, and white noise (copies, q, n)."""
         c, mean = (self.copies + 1) / self.copies, noise.mean(axis=0)
         # The noise's mean is independent of the deviations from it, so it can drive the shared part.
-        shared = _apply(lambda x: np.sqrt(1 - x), self.H, mean * self.copies**0.5)
+        shared = _apply(_ROOT, self.H, np.ones(len(mean)), mean * self.copies**0.5)
         shared = c * (shared - self.H.T @ innovations) - c**0.5 * mean
         return (self.T @ (shared + c**0.5 * own) for own in noise)
 
 
 def _conditional_roots(root: sparse.csr_array, group: IntArray) -> sparse.csr_array:
     """A block-diagonal root of each group's covariance given all other variables."""
-    columns = root.tocsc()
     sizes = np.bincount(group)
     alone = np.flatnonzero(sizes[group] == 1)
-    rows, places, values = [alone], [alone], [columns.power(2).sum(axis=0)[alone] ** -0.5]
+    rows, places, values = [alone], [alone], [np.bincount(root.indices, root.data**2)[alone] ** -0.5]
     order, stops = np.argsort(group, kind="stable"), np.cumsum(sizes)
+    columns = root.tocsc()
     for label in np.flatnonzero(sizes > 1):
         members = order[stops[label] - sizes[label] : stops[label]]
         part = columns[:, members]
@@ -68,48 +79,65 @@ def _maximum_entropy(H: sparse.csr_array, group: IntArray, copies: int, rng: Rng
     def pooled(values: FloatArray) -> FloatArray:
         return (np.bincount(group, values) / sizes)[group]
 
-    def scaled(shares: FloatArray) -> sparse.csr_array:
-        return sparse.csr_array(
-            (H.data * np.sqrt(shares, dtype=np.float32)[H.indices], H.indices, H.indptr), H.shape
-        )
-
-    shares = np.minimum(most, _RADIUS / pooled(abs(H.T @ H).sum(axis=1)))  # Gershgorin's bound
-    for step in np.geomspace(0.15, 0.04, _ROUNDS):
-        probes = rng.choice(np.array([-1, 1], np.float32), (len(group), _PROBES))
-        diagonal = pooled(
-            np.square(_apply(lambda x: (1 - x) ** -0.5, scaled(shares), probes), dtype=float).mean(axis=1)
-        )
-        shares = np.minimum(most, shares * np.clip((copies + 1) / diagonal, 0.1, 2) ** step)
-    return shares * min(1, _RADIUS / _largest_eigenvalue(scaled(shares), rng))
+    gram = H.T @ H
+    shares = np.minimum(most, _RADIUS / pooled(abs(gram) @ np.ones(len(group))))  # Gershgorin's bound
+    for step in _STEPS:
+        probes = (2 * rng.integers(2, size=(len(group), _PROBES)) - 1).astype(np.float32)
+        images = _apply(_INVERSE_ROOT, H, np.sqrt(shares), probes)
+        diagonal = pooled(np.vecdot(images, images) / _PROBES)
+        shares = np.minimum(most, shares * ((copies + 1) / diagonal).clip(0.1, 2) ** step)
+    return shares * min(1, _RADIUS / _largest_eigenvalue(gram, np.sqrt(shares), rng))
 
 
-def _largest_eigenvalue(H: sparse.csr_array, rng: Rng) -> float:
-    gram = (H.T @ H).astype(float)
-    if H.shape[0] < 100:
-        return float(np.linalg.eigvalsh(gram.toarray())[-1])
+def _largest_eigenvalue(gram: sparse.csc_array, scale: FloatArray, rng: Rng) -> float:
+    """That of S gram S, where S = diag(scale)."""
+    if len(scale) < 100:
+        return float(np.linalg.eigvalsh(gram.toarray() * np.outer(scale, scale))[-1])
     from scipy.sparse.linalg import eigsh
 
-    return float(eigsh(gram, 1, which="LA", v0=rng.standard_normal(H.shape[0]), tol=1e-3)[0][0])
+    scaled = gram.multiply(scale).multiply(scale[:, None]).tocsr()
+    return float(eigsh(scaled, 1, which="LA", v0=rng.standard_normal(len(scale)), tol=1e-3)[0][0])
 
 
-def _apply(
-    function: Callable[[FloatArray], FloatArray], H: sparse.csr_array, vectors: FloatArray
-) -> FloatArray:
-    """function(H'H) @ vectors, by Chebyshev's recurrence."""
+def _apply(series: FloatArray, H: sparse.csr_array, scale: FloatArray, vectors: FloatArray) -> FloatArray:
+    """A Chebyshev series in G = S H'H S, where S = diag(scale), times `vectors`."""
     size, width = vectors.shape
     if width > 4 * size:
-        return _apply(function, H, np.eye(size, dtype=np.float32)) @ vectors
-    coefficients = np.polynomial.Chebyshev.interpolate(function, _DEGREE, (0, _RADIUS)).coef.tolist()
-    right, left = H, (H.T * np.float32(4 / _RADIUS)).tocsr()
+        return _apply(series, H, scale, np.eye(size, dtype=np.float32)) @ vectors
+    entries = H.data * (scale * (4 / _RADIUS) ** 0.5).astype(np.float32)[H.indices]
+    starts, others = H.indptr.astype(np.uint64), H.indices.astype(np.uint64)
     result = np.empty_like(vectors)
     for block in column_blocks(size, width):
-        previous = np.ascontiguousarray(vectors[:, block])
-        current = left @ (right @ previous) / 2 - previous
-        total = coefficients[0] * previous + coefficients[1] * current
-        for coefficient in coefficients[2:]:
-            following = left @ (right @ current)
-            following -= 2 * current + previous
-            previous, current = current, following
-            total += coefficient * current
-        result[:, block] = total
+        result[:, block] = _recur(
+            series, starts, others, entries, vectors[:, block].astype(np.float32, order="C")
+        )
     return result
+
+
+@kernel
+def _recur(
+    series: FloatArray, starts: IntArray, others: IntArray, entries: FloatArray, current: FloatArray
+) -> FloatArray:
+    """Chebyshev's recurrence in A'A / 2 - I, from the rows of a sparse A. It overwrites `current`."""
+    size, width = current.shape
+    following, total = np.zeros((size, width), np.float32), np.zeros((size, width), np.float32)
+    product = np.empty(width, np.float32)
+    for degree in range(len(series)):
+        share, weight = np.float32(1 if degree else 0.5), series[degree]
+        for row in range(size):  # `following` holds the term before `current`
+            for i in range(width):
+                total[row, i] += weight * current[row, i]
+                following[row, i] = -following[row, i] - (share + share) * current[row, i]
+        for row in range(size if degree + 1 < len(series) else 0):
+            for i in range(width):
+                product[i] = 0
+            for place in range(starts[row], starts[row + 1]):
+                other, entry = others[place], entries[place]
+                for i in range(width):
+                    product[i] += entry * current[other, i]
+            for place in range(starts[row], starts[row + 1]):
+                other, entry = others[place], share * entries[place]
+                for i in range(width):
+                    following[other, i] += entry * product[i]
+        current, following = following, current
+    return total

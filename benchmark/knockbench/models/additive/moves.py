@@ -70,7 +70,7 @@ def _shapes(x: np.float32, z: np.float32) -> tuple[np.float32, ...]:
 
 
 @kernel
-def _fill(x: FloatArray, z: FloatArray, shape: int, out: FloatArray) -> None:
+def _fill(x: FloatArray, z: FloatArray, shape: int | np.int64, out: FloatArray) -> None:
     """One shape of one column. Weights of 0 and 1 pick it, since an index would keep the loop scalar."""
     w = np.zeros(_COUNT, np.float32)
     w[shape] = 1
