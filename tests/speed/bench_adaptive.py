@@ -3,6 +3,7 @@
 import resource
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 from inputs import covariates
@@ -53,7 +54,9 @@ def rows():
     # These come first, because a child process inherits its parent's peak memory.
     for n, p, factors in ((355, 20_531, 30), (20_000, 200, 5), (1000, 20_000, 30)):
         script = LARGE.format(n=n, p=p, factors=factors)
-        printed = subprocess.check_output([sys.executable, "-c", script], cwd=sys.path[0], text=True)
+        printed = subprocess.check_output(
+            [sys.executable, "-c", script], cwd=Path(__file__).parent, text=True
+        )
         seconds, memory, hits = map(float, printed.split())
         yield Row(
             f"knockoff_adaptive, {n:,} x {p:,}", seconds, note=f"{memory:.2f} GB; found {hits:.0f} of 10"

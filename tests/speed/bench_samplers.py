@@ -1,4 +1,4 @@
-"""Knockoff samplers, s-solvers, tree statistics and p-value methods."""
+"""Knockoff samplers and s-solvers."""
 
 import subprocess
 import warnings
@@ -6,9 +6,6 @@ from importlib.util import find_spec
 
 import numpy as np
 from scipy.linalg import toeplitz
-from scipy.stats import false_discovery_control
-from sklearn.ensemble import RandomForestRegressor
-from sklearn.feature_selection import f_regression
 from timing import RSCRIPT, Row, timed
 
 from knockbench.knockoffs.fixed_x import FixedXSampler
@@ -16,8 +13,6 @@ from knockbench.knockoffs.gaussian import GaussianSampler
 from knockbench.knockoffs.s_solvers import solve_s
 from knockbench.knockoffs.sequential import SequentialSampler
 from knockbench.knockoffs.shrinkage import ShrinkageSampler
-from knockbench.knockoffs.tree_statistics import ForestImportance
-from knockbench.methods.classical import MarginalTests, RegressionTests
 
 rng = np.random.default_rng(0)
 
@@ -70,26 +65,6 @@ def solver_row(stage, method, R):
     )
 
 
-def library_rows(n, p):
-    X = ar1(n, p, 0.3)
-    y = X[:, :10].sum(axis=1) + rng.standard_normal(n)
-    yield Row(
-        f"BH screening, {n} x {p}",
-        timed(lambda: MarginalTests()(X, y, 0.2, rng), repeats=20),
-        "scikit-learn and SciPy",
-        timed(lambda: false_discovery_control(f_regression(X, y)[1]) <= 0.2, repeats=20),
-        2,
-    )
-    peer = RandomForestRegressor(20, max_features=0.33, min_samples_leaf=5)
-    yield Row(
-        f"Forest importances, 20 trees, {n} x {p}",
-        timed(lambda: ForestImportance(trees=20)(X, y, rng)),
-        "scikit-learn",
-        timed(lambda: peer.fit(X, y).feature_importances_, repeats=1, warm=False),
-        2,
-    )
-
-
 def rows():
     gaussian = "create.second_order(X, method='equi')"
     for stage, sampler, call, *case in [
@@ -103,12 +78,3 @@ def rows():
         X = ar1(n, p, 0.3)
         seconds = timed(lambda X=X: SequentialSampler()(X, rng), repeats=1, warm=False)
         yield Row(f"Model-free knockoffs, {n} x {p}", seconds, note=note)
-    yield from library_rows(300, 2000)
-    yield from library_rows(2000, 200)
-    yield beside_r(
-        "Regression + BH, 2000 x 200",
-        lambda X: RegressionTests()(X, rng.standard_normal(2000), 0.2, rng),
-        "R lm",
-        "p.adjust(coef(summary(lm(y ~ X)))[-1, 4], 'BH')",
-        *(2000, 200, 0.5),
-    )

@@ -10,13 +10,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from pyarrow import csv
-from timing import Row, timed
+from timing import RSCRIPT, Row, timed
 
 from knockbench.api.analysis import analyse, reported_method
 from knockbench.report.selection import write_selection
 from knockbench.tables.covariates import load_covariates
 from knockbench.tables.dataset import Request, load_dataset
 
+FREAD = (
+    "read <- function() as.matrix(data.table::fread(commandArgs(TRUE), nThread = 1), rownames = 1); "
+    "cat(min(replicate(3, system.time(read())[3])))"
+)
 N, P = 355, 20_531
 TRIAL = Path(__file__).parents[2] / "examples" / "trial.csv"
 
@@ -42,8 +46,15 @@ def reading(path, transpose):
         "pandas.read_csv": lambda: pd.read_csv(path, index_col=0, low_memory=False).to_numpy(),
         "pyarrow.csv": lambda: csv.read_csv(path, options).to_pandas().iloc[:, 1:].to_numpy(),
     }
-    for peer, read in peers.items():
-        yield Row(stage, ours, peer, timed(read, repeats=2, warm=False), 2, "the peer only parses")
+    times = {peer: timed(read, repeats=2, warm=False) for peer, read in peers.items()}
+    if (
+        RSCRIPT
+        and (done := subprocess.run([RSCRIPT, "-e", FREAD, path], capture_output=True)).returncode == 0
+    ):
+        times["R data.table"] = float(done.stdout)
+    others = ", ".join(f"{peer} {seconds:.2g} s" for peer, seconds in times.items())
+    peer = min(times, key=times.get)
+    return Row(stage, ours, peer, times[peer], 2, f"peers only parse: {others}")
 
 
 def whole_command(folder):
@@ -60,8 +71,8 @@ def rows():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_files(folder)
-        yield from reading(folder / "wide.csv", transpose=False)
-        yield from reading(folder / "tall.csv", transpose=True)
+        yield reading(folder / "wide.csv", transpose=False)
+        yield reading(folder / "tall.csv", transpose=True)
         findings = analyse(
             load_dataset(Request(TRIAL, "response")), reported_method("knockoff_adaptive"), 0.2, 0
         )

@@ -117,8 +117,8 @@ def _draw_levels(x: FloatArray, features: FloatArray, copies: int, rng: Rng) -> 
     from sklearn.linear_model import LogisticRegression
 
     levels, codes = np.unique(x, return_inverse=True)
-    design = len(x) ** 0.5 * explained_basis(len(x), features)
+    design = 10 * len(x) ** 0.5 * explained_basis(len(x), features)  # wide columns make the ridge slight
     if len(levels) > 1 and design.shape[1] > 1:
-        chances = LogisticRegression(C=100, max_iter=1000).fit(design, codes).predict_proba(design)
+        chances = LogisticRegression(max_iter=1000).fit(design, codes).predict_proba(design)
         return levels[np.sum(rng.random((copies, len(x), 1)) > chances.cumsum(axis=1)[:, :-1], axis=2)]
     return np.array([rng.permutation(x) for _ in range(copies)])
