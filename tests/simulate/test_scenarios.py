@@ -73,7 +73,7 @@ def test_survival_times_follow_the_authors_code():
 def test_binary_and_count_outcomes_follow_their_links():
     from sklearn.linear_model import LogisticRegression, PoissonRegressor
 
-    for name, model in (("ar1_binary", LogisticRegression(C=1e6)), ("ar1_count", PoissonRegressor(alpha=0))):
+    for name, model in (("ar1_binary", LogisticRegression()), ("ar1_count", PoissonRegressor(alpha=0))):
         design, y, truth = simulate(name, 0.4, n=N, p=4, k=2)
         assert y.kind == name[4:]
         np.testing.assert_allclose(

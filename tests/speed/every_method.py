@@ -146,7 +146,7 @@ def summary(cells):
 
 def print_table(cells, methods, names):
     peers = any(cell.theirs for cell in cells)
-    header = ["Method", *names, *["Quickest peers"] * peers]
+    header = ["Method", *names, *["Peers"] * peers]
     print(f"\n| {' | '.join(header)} |\n{'|---' * len(header)}|")
     for method in methods:
         own = [cell for cell in cells if cell.method == method]

@@ -50,9 +50,9 @@ def sampler(X, y, limit):
     """The quickest peer at estimating a covariance and drawing equicorrelated knockoffs."""
 
     def by_knockpy():
-        covariance = knockpy.utilities.estimate_covariance(standardise(X))[0]
-        own = knockpy.knockoffs.GaussianSampler(standardise(X), Sigma=covariance, method="equicorrelated")
-        own.sample_knockoffs()
+        Z = standardise(X)
+        covariance = knockpy.utilities.estimate_covariance(Z)[0]
+        knockpy.knockoffs.GaussianSampler(Z, Sigma=covariance, method="equicorrelated").sample_knockoffs()
 
     timings = {"R knockoff": r_timings({"knockoffs": limit}, X, y).get("knockoffs")}
     return quickest(timings | {"knockpy": python_timing(by_knockpy, limit)})
