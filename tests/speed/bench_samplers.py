@@ -74,7 +74,6 @@ def rows():
     ]:
         yield beside_r(stage, lambda X, sampler=sampler: sampler(X, rng), "R knockoff, equi", call, *case)
     yield from solver_rows(500)
-    for n, p, note in [(100, 100, ""), (300, 2000, "the target is 60 s")]:
-        X = ar1(n, p, 0.3)
-        seconds = timed(lambda X=X: SequentialSampler()(X, rng), repeats=1, warm=False)
-        yield Row(f"Model-free knockoffs, {n} x {p}", seconds, note=note)
+    X = ar1(300, 2000, 0.3)
+    seconds = timed(lambda: SequentialSampler()(X, rng), repeats=1)
+    yield Row("Model-free knockoffs, 300 x 2000", seconds, note="target 60 s")

@@ -74,16 +74,15 @@ pipeline <- function(X) {
   list(select(replace(numeric(2 * p), kept, boosting(Z[, kept]))), select(abs(lasso(Z))), which(lasso(X) != 0))
 }
 
-# A quick task is repeated, because its first call also loads code.
+# A quick task is repeated, because its first calls also load code and grow the heap.
 repeated <- function(task) {
   seconds <- c()
-  while (length(seconds) < 2 || (length(seconds) < 10 && sum(seconds) < 0.5)) {
+  while ((length(seconds) < 4 && sum(seconds) < 3) || (length(seconds) < 10 && sum(seconds) < 0.5)) {
     set.seed(1)
     start <- Sys.time()
     suppressWarnings(get(task)(X))
     seconds <- c(seconds, as.numeric(Sys.time() - start, units = "secs"))
     cat(task, min(seconds), "\n")
-    if (min(seconds) > 2) break
   }
   TRUE
 }
