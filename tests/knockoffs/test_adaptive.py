@@ -9,6 +9,7 @@ from knockbench.config.methods import load_method
 from knockbench.knockoffs.adaptive import graph
 from knockbench.knockoffs.adaptive.sampler import FactorGraphSampler
 from knockbench.knockoffs.adaptive.sparse_knockoffs import SparseKnockoffs
+from knockbench.knockoffs.adaptive.statistics import EffectPosterior
 from knockbench.knockoffs.s_solvers import solve_s
 from knockbench.models.additive import moves, prior
 from knockbench.models.ranks import normal_scores, rank_range
@@ -161,6 +162,25 @@ def test_gibbs_chances_agree_with_the_enumerated_posterior(rng):
     )
     assert 0.05 < exact.max() < 0.98
     assert np.abs(drawn - exact).max() < 0.015
+
+
+def test_weighted_variances_are_numpys(rng):
+    raw, weight, modifier = (
+        rng.standard_normal((3, 50), np.float32),
+        rng.dirichlet(np.ones(50)),
+        rng.random(50),
+    )
+    found = moves.variances(moves.Columns(raw, raw, modifier, np.ones((3, 8))), np.array([2]), weight)
+    expected = np.cov(moves.expand(raw, raw)[2] * modifier, aweights=weight, bias=True).diagonal()
+    np.testing.assert_allclose(found[0], expected, rtol=1e-4)
+
+
+def test_uneven_weights_do_not_fill_the_model_with_null_columns(rng):
+    Z = rng.standard_normal((3000, 60)) + 1.5 * rng.standard_normal((3000, 1))
+    y = kb.Count(rng.poisson(np.exp(0.2 * Z[:, :3].sum(axis=1))))
+    chances = EffectPosterior(chains=1)(Z, y, rng)
+    assert chances[:3].min() > 0.99
+    assert chances[3:].sum() < 3
 
 
 OUTCOMES = {

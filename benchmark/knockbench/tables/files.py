@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -91,12 +92,12 @@ def _read_text(path: Path) -> Rows:
             _check_size(path, len(lines) - 1, cells=cells, size=size)
     if separator == " ":
         lines = [line.strip() for line in lines]
-    if any('"' in line for line in lines):
+    if separator != " " and (plain := _without_needless_quotes(lines, separator)):
+        rows = pc.split_pattern(pa.array(plain, pa.large_string()), separator)
+    elif any('"' in line for line in lines):
         rows = _pack(_unquote(path, lines, separator))
-    elif separator == " ":
-        rows = pc.ascii_split_whitespace(pa.array(lines, pa.large_string()))
     else:
-        rows = pc.split_pattern(pa.array(lines, pa.large_string()), separator)
+        rows = pc.ascii_split_whitespace(pa.array(lines, pa.large_string()))
     return Rows(rows.values, rows.offsets.to_numpy(), separator)
 
 
@@ -119,6 +120,16 @@ def _find_separator(path: Path, lines: Sequence[str]) -> str:
     separator = max(_SEPARATORS, key=merit)
     _check_size(path, columns=max(line.count(separator) for line in sample) + 1)
     return separator
+
+
+def _without_needless_quotes(lines: list[str], separator: str) -> list[str] | None:
+    """The lines without the quotes around simple cells, such as R's names, or None if other quotes remain.
+
+    Splitting such lines is five times quicker than parsing them.
+    """
+    simple = re.compile(rf'"(?<![^{separator}]")([^"{separator}]*)"(?![^{separator}])')
+    plain = [simple.sub(itemgetter(1), line) if '"' in line else line for line in lines]
+    return None if any('"' in line for line in plain) else plain
 
 
 def _unquote(path: Path, lines: list[str], separator: str) -> Iterator[list[str]]:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from knockbench.arrays import FloatArray, Rng, standardise
+from knockbench.arrays import FloatArray, IntArray, Rng, standardise
 from knockbench.models.additive.likelihood import Likelihood
-from knockbench.models.additive.moves import Columns, Effects, expand, sweep
+from knockbench.models.additive.moves import Columns, Effects, expand, sweep, variances
 from knockbench.models.additive.prior import draw_prior
 from knockbench.models.ranks import normal_scores, rank_range
 from knockbench.outcomes import Continuous, Outcome
@@ -69,12 +69,13 @@ class AdditiveModel:
             np.zeros((sets, p, 1)),
             np.zeros((sets, p)),
         )
+        terms = [columns._replace(scale=columns.scale.copy()) for columns in self.terms]
         likeliest = [np.arange(0)] * sets
         warm_up = sweeps // 5
         for step in range(sweeps):
             full = step < 3 or step % _FULL_EVERY == 0 or step == warm_up
             fit = likelihood.approximate(rng)
-            for term, (columns, effects) in enumerate(zip(self.terms, states, strict=True)):
+            for term, (columns, effects) in enumerate(zip(terms, states, strict=True)):
                 prior = draw_prior(effects, self.rivals, n, rng)
                 visit = rng.permutation(p) if step == 0 else np.arange(p) if full else likeliest[term]
                 chances = sweep(columns, effects, prior, fit, visit, likeliest[term], rng)
@@ -83,7 +84,19 @@ class AdditiveModel:
                     active = effects.choice >= 0
                     ranked = np.argsort(-np.where(active, np.inf, interest[term]))
                     likeliest[term] = ranked[: _LIKELIEST + 2 * active.sum()]
+                    if not isinstance(y, Continuous):
+                        self._reweigh(term, likeliest[term], fit.weight, columns.scale)
                 if step >= warm_up:
                     total[term, visit] += chances
                     visits[term, visit] += 1
         return total / visits
+
+    def _reweigh(self, term: int, variables: IntArray, weight: FloatArray, scale: FloatArray) -> None:
+        """Fit some variables' `scale` to uneven row weights.
+
+        Shapes that vary most on the heaviest rows would otherwise get inflated z-scores, and fill the model.
+        """
+        columns, even = self.terms[term], np.full(len(weight), 1 / len(weight))
+        which = (variables + self.p * np.arange(self.rivals)[:, None]).ravel()
+        ratio = variances(columns, which, even) / variances(columns, which, weight / weight.sum())
+        scale[which] = columns.scale[which] * np.sqrt(ratio)

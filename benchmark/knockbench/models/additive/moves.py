@@ -91,19 +91,44 @@ def expand(raw: FloatArray, score: FloatArray) -> FloatArray:
 
 
 @kernel
+def variances(columns: Columns, which: IntArray, weight: FloatArray) -> FloatArray:
+    """The variance (which, shapes) of some columns' modified shapes, under row weights that sum to 1."""
+    first, second = np.empty(len(weight), np.float32), np.empty(len(weight), np.float32)
+    for i in range(len(weight)):
+        first[i], second[i] = weight[i] * columns.modifier[i], weight[i] * columns.modifier[i] ** 2
+    out = np.empty((len(which), _COUNT))
+    for place, j in enumerate(which):
+        x, z = columns.raw[j], columns.score[j]
+        s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = np.float32(0)
+        for i in range(len(second)):
+            f, u = _shapes(x[i], z[i]), second[i]
+            s0, s1, s2, s3 = s0 + f[0] ** 2 * u, s1 + f[1] ** 2 * u, s2 + f[2] ** 2 * u, s3 + f[3] ** 2 * u
+            s4, s5, s6, s7 = s4 + f[4] ** 2 * u, s5 + f[5] ** 2 * u, s6 + f[6] ** 2 * u, s7 + f[7] ** 2 * u
+        squares, means = (s0, s1, s2, s3, s4, s5, s6, s7), _products(x, z, first)
+        for shape in range(_COUNT):
+            out[place, shape] = max(squares[shape] - means[shape] ** 2, 1e-4 * squares[shape] + 1e-12)
+    return out
+
+
+@kernel
+def _products(x: FloatArray, z: FloatArray, vector: FloatArray) -> tuple[np.float32, ...]:
+    """Each shape of one column times a vector."""
+    s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = np.float32(0)
+    for i in range(len(vector)):
+        f, u = _shapes(x[i], z[i]), vector[i]
+        s0, s1, s2, s3 = s0 + f[0] * u, s1 + f[1] * u, s2 + f[2] * u, s3 + f[3] * u
+        s4, s5, s6, s7 = s4 + f[4] * u, s5 + f[5] * u, s6 + f[6] * u, s7 + f[7] * u
+    return s0, s1, s2, s3, s4, s5, s6, s7
+
+
+@kernel
 def _evidence(
     columns: Columns, j: int, p: int, pull: FloatArray, table: FloatArray, out: FloatArray
 ) -> float:
     """Log of variable j's summed Bayes factors. `out` gets each choice's share of the sum."""
     largest, last = -np.inf, table.shape[1] - 1
     for rival in range(len(out) // _COUNT):
-        x, z = columns.raw[rival * p + j], columns.score[rival * p + j]
-        s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = np.float32(0)
-        for i in range(len(pull)):
-            f, u = _shapes(x[i], z[i]), pull[i]
-            s0, s1, s2, s3 = s0 + f[0] * u, s1 + f[1] * u, s2 + f[2] * u, s3 + f[3] * u
-            s4, s5, s6, s7 = s4 + f[4] * u, s5 + f[5] * u, s6 + f[6] * u, s7 + f[7] * u
-        sums = (s0, s1, s2, s3, s4, s5, s6, s7)
+        sums = _products(columns.raw[rival * p + j], columns.score[rival * p + j], pull)
         for shape in range(_COUNT):
             scale = columns.scale[rival * p + j, shape]
             t = sums[shape] * scale

@@ -1,0 +1,18 @@
+import csv
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from knockbench.tables.files import read_rows
+
+WORDS = st.text('ab,;" ', max_size=3)
+
+
+@given(st.lists(st.tuples(WORDS, WORDS), max_size=3), st.sampled_from([csv.QUOTE_ALL, csv.QUOTE_MINIMAL]))
+def test_quoted_cells_come_back_as_written(tmp_path_factory, words, quoting):
+    rows = [["id", "x", "y", "z"], *[["1", "2", "3", "4"]] * 5, *(["1", *pair, "4"] for pair in words)]
+    path = tmp_path_factory.mktemp("quotes") / "table.csv"
+    with path.open("w", newline="") as file:
+        csv.writer(file, quoting=quoting).writerows(rows)
+    found = read_rows(path)
+    assert [found[i] for i in range(len(found))] == [[cell.strip() for cell in row] for row in rows]
