@@ -9,7 +9,7 @@ from knockbench.models.additive.likelihood import Likelihood
 from knockbench.models.additive.moves import Columns, Effects, expand, sweep, variances
 from knockbench.models.additive.prior import draw_prior
 from knockbench.models.ranks import normal_scores, rank_range
-from knockbench.outcomes import Continuous, Outcome
+from knockbench.outcomes import Continuous, Outcome, Survival
 
 _CHUNK = 100_000  # cells expanded at a time
 _FULL_EVERY = 10  # sweeps; the others visit only the likeliest variables
@@ -84,7 +84,7 @@ class AdditiveModel:
                     active = effects.choice >= 0
                     ranked = np.argsort(-np.where(active, np.inf, interest[term]))
                     likeliest[term] = ranked[: _LIKELIEST + 2 * active.sum()]
-                    if not isinstance(y, Continuous):
+                    if not isinstance(y, Continuous | Survival):
                         self._reweigh(term, likeliest[term], fit.weight, columns.scale)
                 if step >= warm_up:
                     total[term, visit] += chances
@@ -95,6 +95,7 @@ class AdditiveModel:
         """Fit some variables' `scale` to uneven row weights.
 
         Shapes that vary most on the heaviest rows would otherwise get inflated z-scores, and fill the model.
+        A Cox model's weights are uneven mostly by the chance in each time, and fitting those costs power.
         """
         columns, even = self.terms[term], np.full(len(weight), 1 / len(weight))
         which = (variables + self.p * np.arange(self.rivals)[:, None]).ravel()
