@@ -90,6 +90,13 @@ def test_entry_points_are_those_of_the_exact_path(rng):
     assert len(np.unique(found[found > 0])) == np.count_nonzero(found)
 
 
+def test_entry_points_warn_if_a_fit_does_not_converge(rng, monkeypatch):
+    monkeypatch.setattr("knockbench.models.lasso.MOST_STEPS", 1)
+    Z = rng.standard_normal((100, 10))
+    with pytest.warns(UserWarning, match="did not converge"):
+        LassoEntry()(Z, Z[:, 0] + rng.standard_normal(100), rng)
+
+
 def test_the_signed_maximum_is_that_of_the_whole_path(rng):
     Z = rng.standard_normal((100, 30)) + rng.standard_normal((100, 1))
     y = Z[:, :5].sum(axis=1) + rng.standard_normal(100)

@@ -24,6 +24,7 @@ MOST_GRAM_COLUMNS = 1000  # beyond this, the folds' Gram matrices cost more than
 PATH_TOLERANCE = 2e-3  # of the penalty, for the gradients of fits that are only cross-validated
 FIT_TOLERANCE = 2e-6  # of the largest penalty, for coefficients that are returned
 PATIENCE, RISE = 8, 4.0  # the loss has turned once it is this many penalties and nats past its least
+_UNSETTLED = "the lasso did not converge: the penalty may be too small"
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,9 @@ class Lasso:
         assert isinstance(solver, GramSolver)
         grid, labels = solver.largest * shares, np.pad(variable, (self.free, 0))
         problem = solver.gram, solver.products, solver.spread
-        place, size = first_entries(*problem, grid, labels, FIT_TOLERANCE * solver.largest, MOST_STEPS)
+        place, size, done = first_entries(*problem, grid, labels, FIT_TOLERANCE * solver.largest, MOST_STEPS)
+        if not done:
+            warnings.warn(_UNSETTLED, stacklevel=2)
         entered = place > 0
         at, size, entry = place[entered], size[entered], np.zeros(len(place))
         gap = grid[at - 1] - grid[at]
@@ -134,7 +137,7 @@ class Lasso:
         while (stride := 0.75 * solver.penalty) > max(penalty, 1e-4 * solver.largest):
             solver.solve(stride, 0.05 * stride * self.mixing)
         if not solver.solve(penalty, FIT_TOLERANCE * solver.largest * self.mixing):
-            warnings.warn("the lasso did not converge: the penalty may be too small", stacklevel=2)
+            warnings.warn(_UNSETTLED, stacklevel=2)
 
     def _solver(self, training: Training, y: Outcome) -> tuple[Solver, float]:
         """The fits with nothing selected, and the unit in which they measure the outcome."""

@@ -129,11 +129,12 @@ def first_entries(
     variable: IntArray,
     tolerance: float,
     steps: int,
-) -> tuple[IntArray, FloatArray]:
+) -> tuple[IntArray, FloatArray, bool]:
     """The place in a falling grid at which each coefficient of one lasso fit is first non-zero, and its size.
 
     Column j belongs to `variable[j]`, and the path ends once every variable has a column in it. On a fine
-    grid this is several times quicker than driving the same steps from Python.
+    grid this is several times quicker than driving the same steps from Python. The last result says whether
+    every fit converged within `steps`.
     """
     m = products.shape[1]
     coef, drift, place, first = np.zeros((1, m)), np.zeros((1, m)), np.zeros(m, np.intp), np.zeros(m)
@@ -145,6 +146,7 @@ def first_entries(
         np.empty((1, 0)),
     )
     gradient, waiting = gram_gradient(gram, products, coef), np.ones(variable.max() + 1)
+    converged = True
     for at in range(1, len(grid)):
         for _ in range(steps):
             if optimality(coef, gradient, spread, grid[at], 0.0)[0][0] <= tolerance:
@@ -154,12 +156,14 @@ def first_entries(
                 gram, columns, rows, rows, root, root,
             )  # fmt: skip
             gradient = gram_gradient(gram, products, coef)
+        else:
+            converged = False
         for j in range(m):
             if not place[j] and coef[0, j] != 0 and spread[0, j] > 0:
                 place[j], first[j], waiting[variable[j]] = at, abs(coef[0, j]), 0
         if not waiting.sum():
             break
-    return place, first
+    return place, first, converged
 
 
 @kernel

@@ -55,7 +55,7 @@ def t_tail(squares: FloatArray, dof: FloatArray) -> FloatArray:
 
 @kernel
 def _near_normal_tail(squares: FloatArray, dof: FloatArray) -> FloatArray:
-    """The tail to twelve digits, or NaN where this series would not give them.
+    """The tail to ten digits, or NaN where this series would not give them.
 
     With r = dof / 2 - 1 / 4, it is the integral of exp(-r s) (2 sinh(s / 2))^(-1/2) from log(1 + t^2 / dof),
     over its value from 0. The second factor's series in s makes that a sum of incomplete gamma functions.

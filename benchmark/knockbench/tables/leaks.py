@@ -32,7 +32,7 @@ def restating(table: Table, values: FloatArray) -> list[int]:
     for j in np.flatnonzero(possible).tolist():
         rows = order[table.filled[order, j]]
         column, target = table.numbers[rows, j], values[rows]
-        if table.words[:, j].any():
+        if table.has_words[j]:
             texts = table.texts(j)
             labels, codes = np.unique([columns.fold(texts[i] or "") for i in rows], return_inverse=True)
             if len(labels) != 2:

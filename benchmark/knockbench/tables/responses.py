@@ -80,7 +80,7 @@ def _binary(name: str, codes: FloatArray, labels: list[str], event_values: Seque
 
 def _survival(column: Column, event: Column, event_values: Sequence[str], notes: list[str]) -> Response:
     table, j = column
-    if not table.words[:, j].any() and columns.is_date(table, j):
+    if not table.has_words[j] and columns.is_date(table, j):
         raise InputError(f"{table.names[j]!r} holds dates; a survival time is a duration")
     time = columns.read_numbers(table, j)
     if (time < 0).any():
