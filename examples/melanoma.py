@@ -16,8 +16,9 @@ import pooch
 from rich.progress import track
 
 import knockbench as kb
-from knockbench.api.analysis import analyse, reported_method
+from knockbench.analysis.table import analyse, reported_method
 from knockbench.report.files import write_csv
+from knockbench.report.findings import describe
 from knockbench.report.selection import check_folder, write_selection
 from knockbench.tables.dataset import Request, load_dataset
 from knockbench.tables.names import counted
@@ -141,7 +142,7 @@ def run(args):
     write_csv(paper_recipe(data.covariates, data.response.outcome, args.seed), args.out / "recipe.csv")
 
     print("\n2. The default method on all genes")
-    findings = analyse(data, reported_method("knockoff_adaptive"), FDR, args.seed, "make melanoma")
+    findings = describe(analyse(data, reported_method("knockoff_adaptive"), FDR, args.seed), "make melanoma")
     write_selection(findings, args.out)
     print(f"  knockoff_adaptive: {listed(findings.variables.query('selected')['variable'])}")
 

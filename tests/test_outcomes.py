@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import knockbench as kb
-from knockbench.outcomes import as_outcome
+from knockbench.data.outcome_types import as_outcome
 
 N = 12
 OUTCOMES = {

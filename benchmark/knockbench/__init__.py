@@ -1,27 +1,29 @@
-"""Benchmark and run variable selection under false discovery rate control."""
+"""Benchmark and run variable selection under false discovery rate control.
+
+Each part lists its public names in `PUBLIC`, with the module that holds each. Programs and YAML files use
+`knockbench.NAME`, so modules can move. Names load on first use, so that the command line starts at once.
+"""
 
 from importlib import import_module
 from typing import Any
 
-# Names load on first use, so that the command line starts without the numerical stack.
-_HOMES = {
-    "Binary": "outcomes",
-    "Continuous": "outcomes",
-    "Count": "outcomes",
-    "HorseshoeRegression": "models.horseshoe.estimator",
-    "InputError": "errors",
-    "KnockoffMethod": "methods.knockoff",
-    "KnockoffSelector": "api.selector",
-    "LassoCoefficient": "knockoffs.lasso_statistics",
-    "NotApplicable": "errors",
-    "RiskReduction": "knockoffs.boosting_statistics",
-    "Selection": "methods.interface",
-    "Survival": "outcomes",
-    "replay": "api.studies",
-    "run_study": "api.studies",
-    "select": "api.selection",
+_PARTS = (
+    "data",
+    "contract",
+    "models",
+    "covariates",
+    "knockoffs",
+    "methods",
+    "methods.rivals",
+    "simulate",
+    "api",
+)
+_HOMES = {"InputError": "errors", "NotApplicable": "errors"} | {
+    name: f"{part}.{module}"
+    for part in _PARTS
+    for name, module in import_module(f"knockbench.{part}").PUBLIC.items()
 }
-__all__ = list(_HOMES)
+__all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

@@ -1,7 +1,7 @@
-"""The two ways in which knockbench declines to answer, and checks of settings."""
+"""The two ways in which knockbench declines to answer, and the parts of their messages."""
 
-from collections.abc import Collection
-from numbers import Integral
+from collections.abc import Iterable
+from difflib import get_close_matches
 
 
 class InputError(ValueError):
@@ -9,16 +9,37 @@ class InputError(ValueError):
 
 
 class NotApplicable(InputError):
-    """A method does not apply to these data. A study lists it as skipped, not as failed."""
+    """A method does not apply to these data. A study lists it as skipped, not as failed.
+
+    Parameters
+    ----------
+    reason : str
+        What is needed or lacking, such as "needs n > 2p".
+    refused : str, optional
+        The field of the `Design` that cannot be taken, if that is the reason.
+    """
+
+    def __init__(self, reason: str = "", refused: str | None = None) -> None:
+        super().__init__(reason)
+        self.refused = refused
 
 
-def check_choice(name: str, value: object, choices: Collection[object]) -> None:
-    """Refuse a setting that is not one of `choices`."""
-    if value not in tuple(choices):
-        raise InputError(f"{name} must be one of {', '.join(map(str, choices))}, not {value!r}")
+def nearest_name(name: object, known: Iterable[object]) -> str | None:
+    """The known name that `name` is likeliest to be a slip for, if any is close."""
+    spelt = {str(each).casefold(): str(each) for each in known}
+    close = get_close_matches(str(name).casefold(), spelt, n=1)
+    return spelt[close[0]] if close else None
 
 
-def check_count(name: str, value: object, least: int = 1) -> None:
-    """Refuse a setting that is not a whole number of at least `least`."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
+def unknown(what: str, name: object, known: Iterable[object]) -> InputError:
+    """The error for an unknown name, with the nearest valid one, or else all of them."""
+    names = list(dict.fromkeys(map(str, known)))
+    nearest = nearest_name(name, names)
+    hint = f"did you mean {nearest!r}?" if nearest else f"choose from {', '.join(names)}"
+    return InputError(f"unknown {what} {name!r}; {hint if names else 'there are none'}")
+
+
+def one_line(error: BaseException) -> str:
+    """An exception as one line, with its type unless knockbench raised it on purpose."""
+    message = " ".join(str(error).split())
+    return message if isinstance(error, InputError) else f"{type(error).__name__}: {message}".rstrip(": ")

@@ -2,10 +2,10 @@ description: "The default: factor-and-graph copula knockoffs, scored by a Bayesi
 label: Adaptive knockoffs
 _target_: knockbench.KnockoffMethod
 sampler:
-  _target_: knockbench.knockoffs.adaptive.sampler.FactorGraphSampler
+  _target_: knockbench.FactorGraphSampler
   factors: auto
 statistic:
-  _target_: knockbench.knockoffs.adaptive.statistics.EffectPosterior
+  _target_: knockbench.EffectPosterior
   chains: 4
   sweeps: 150
 offset: 1

@@ -2,9 +2,9 @@ description: "The paper's method with the difference in R-squared as its statist
 label: Knockoff + DRS
 _target_: knockbench.KnockoffMethod
 sampler:
-  _target_: knockbench.knockoffs.shrinkage.ShrinkageSampler
+  _target_: knockbench.ShrinkageSampler
 statistic:
-  _target_: knockbench.knockoffs.boosting_statistics.RSquaredDifference
+  _target_: knockbench.RSquaredDifference
   steps: 100
   folds: 5
   learner: spline

@@ -3,10 +3,10 @@ label: Knockoff + forest
 _target_: knockbench.KnockoffMethod
 # Trees credit a signal's neighbours, so their knockoffs must keep the neighbours' correlations also for p > n.
 sampler:
-  _target_: knockbench.knockoffs.adaptive.sampler.FactorGraphSampler
+  _target_: knockbench.FactorGraphSampler
   factors: auto
 statistic:
-  _target_: knockbench.knockoffs.tree_statistics.ForestImportance
+  _target_: knockbench.ForestImportance
   importance: gini
   trees: 200
   share: 0.33

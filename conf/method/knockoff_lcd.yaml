@@ -2,7 +2,7 @@ description: Gaussian knockoffs with the difference of cross-validated lasso coe
 label: Knockoff + LCD
 _target_: knockbench.KnockoffMethod
 sampler:
-  _target_: knockbench.knockoffs.gaussian.GaussianSampler
+  _target_: knockbench.GaussianSampler
   s: maxent
   covariance: estimate
 statistic:

@@ -3,10 +3,10 @@ label: Knockoff + LightGBM
 _target_: knockbench.KnockoffMethod
 # Trees credit a signal's neighbours, so their knockoffs must keep the neighbours' correlations also for p > n.
 sampler:
-  _target_: knockbench.knockoffs.adaptive.sampler.FactorGraphSampler
+  _target_: knockbench.FactorGraphSampler
   factors: auto
 statistic:
-  _target_: knockbench.knockoffs.tree_statistics.LightGBMGain
+  _target_: knockbench.LightGBMGain
   trees: 200
   leaves: 4
   learning_rate: 0.1

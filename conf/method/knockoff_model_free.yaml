@@ -2,7 +2,7 @@ description: The paper's model-free knockoffs (Algorithm A.1), with its screenin
 label: Model-free knockoff + boosting
 _target_: knockbench.KnockoffMethod
 sampler:
-  _target_: knockbench.knockoffs.sequential.SequentialSampler
+  _target_: knockbench.SequentialSampler
   regressor: null
   folds: 5
 statistic:

@@ -2,10 +2,10 @@ description: "Markers that change the effect of a treatment: adaptive knockoffs,
 label: Predictive knockoffs
 _target_: knockbench.KnockoffMethod
 sampler:
-  _target_: knockbench.knockoffs.adaptive.sampler.FactorGraphSampler
+  _target_: knockbench.FactorGraphSampler
   factors: auto
 statistic:
-  _target_: knockbench.knockoffs.adaptive.statistics.InteractionPosterior
+  _target_: knockbench.InteractionPosterior
   chains: 4
   sweeps: 150
 offset: 1

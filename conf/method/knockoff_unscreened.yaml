@@ -2,7 +2,7 @@ description: "The paper's method without its screening step"
 label: Knockoff + boosting, unscreened
 _target_: knockbench.KnockoffMethod
 sampler:
-  _target_: knockbench.knockoffs.shrinkage.ShrinkageSampler
+  _target_: knockbench.ShrinkageSampler
 statistic:
   _target_: knockbench.RiskReduction
   steps: 100

@@ -1,4 +1,4 @@
 description: The lasso at a penalty set by permuting the outcome; no FDR control
 label: Permutation lasso
-_target_: knockbench.methods.lasso.PermutationLasso
+_target_: knockbench.PermutationLasso
 permutations: 100

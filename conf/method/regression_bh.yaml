@@ -1,4 +1,4 @@
 description: Benjamini-Hochberg on the p-values of one multiple regression (needs n > p)
 label: Regression + BH
-_target_: knockbench.methods.classical.RegressionTests
+_target_: knockbench.RegressionTests
 intercept: true

@@ -8,7 +8,7 @@ fdr: 0.2
 # The paper's settings and colours, whatever the methods' defaults are.
 method:
   knockoff_boosting:
-    sampler: &shrinkage {_target_: knockbench.knockoffs.shrinkage.ShrinkageSampler}
+    sampler: &shrinkage {_target_: knockbench.ShrinkageSampler}
     statistic: &boosting {_target_: knockbench.RiskReduction, steps: 100, folds: 5, learner: spline}
     screen: true
     offset: 0

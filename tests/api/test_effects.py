@@ -4,7 +4,7 @@ import pytest
 from lifelines import CoxPHFitter
 
 import knockbench as kb
-from knockbench.api.effects import effects, survival_panels
+from knockbench.analysis.effects import effects, survival_panels
 from knockbench.tables.dataset import Dataset
 from knockbench.tables.frames import encode
 from knockbench.tables.responses import Response

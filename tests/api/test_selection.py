@@ -98,7 +98,7 @@ def test_a_treatment_selects_its_modifiers(data, rng):
         (lambda X, y: {"X": X.g1}, "must be a matrix"),
         (lambda X, y: {"X": X * 0}, "no column that varies"),
         (lambda X, y: {"X": X[:4], "y": y[:4]}, "too few rows"),
-        (lambda X, y: {"fdr": 20}, "between 0 and 1"),
+        (lambda X, y: {"fdr": 20}, "above 0 and below 1"),
         (lambda X, y: {"seed": -1}, "seed"),
         (lambda X, y: {"method": "knockoff_lcb"}, "did you mean 'knockoff_lcd'"),
         (lambda X, y: {"method": Spy}, "instance"),

@@ -141,7 +141,7 @@ def test_a_group_is_selected_whole(select, tmp_path, undrawn):
     ("words", "message"),
     [
         ("--outcome respnse", "did you mean 'response'"),
-        ("--outcome response --fdr 5", "between 0 and 1"),
+        ("--outcome response --fdr 5", "above 0 and below 1"),
         ("--outcome response fdr=0.1", "--fdr VALUE"),
         ("--outcome response ofset=0", "ofset"),
         ("--outcome response --method lasso_cv --groups auto", "needs a knockoff method"),

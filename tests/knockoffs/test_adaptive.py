@@ -4,15 +4,15 @@ import pytest
 from scipy import sparse, stats
 
 import knockbench as kb
-from knockbench.arrays import standardise
 from knockbench.config.methods import load_method
-from knockbench.knockoffs.adaptive import graph
-from knockbench.knockoffs.adaptive.sampler import FactorGraphSampler
-from knockbench.knockoffs.adaptive.sparse_knockoffs import SparseKnockoffs
-from knockbench.knockoffs.adaptive.statistics import EffectPosterior
-from knockbench.knockoffs.s_solvers import solve_s
+from knockbench.covariates.copula import graph
+from knockbench.covariates.copula.model import FactorGraphSampler
+from knockbench.covariates.copula.sparse_knockoffs import SparseKnockoffs
+from knockbench.covariates.gaussian.s_solvers import solve_s
+from knockbench.data.columns import standardise
+from knockbench.data.ranks import normal_scores, rank_range
+from knockbench.knockoffs.statistics.posterior import EffectPosterior
 from knockbench.models.additive import moves, prior
-from knockbench.models.ranks import normal_scores, rank_range
 
 QUICK = {"statistic": {"chains": 1, "sweeps": 60}}
 
@@ -80,7 +80,7 @@ def test_mixed_columns_keep_their_values_and_their_correlations(rng):
     X = gaussian(8000, ar1(8, 0.6), rng)
     X[:, 1], X[:, 2], X[:, 4] = X[:, 1] > 0, X[:, 2] > 0.8, np.maximum(X[:, 4], 0)
     X[:, 6] = np.array([2, 0, 1])[np.digitize(X[:, 6], [-1, 0.3])]
-    knockoffs = FactorGraphSampler().prepare(X, rng, copies=2, categorical=np.arange(8) == 6)(rng)
+    knockoffs = FactorGraphSampler().fit(kb.Design(X, np.arange(8) == 6), rng).knockoffs(2, rng)(rng)
     assert all(np.array_equal(np.sort(copy, axis=0), np.sort(X, axis=0)) for copy in knockoffs)
 
     def dummies(matrix):
@@ -93,23 +93,25 @@ def test_mixed_columns_keep_their_values_and_their_correlations(rng):
 def test_factors_are_found_where_they_exist_and_knockoffs_keep_them(rng):
     noise = gaussian(200, ar1(600, 0.3), rng)
     X = noise + rng.standard_normal((200, 3)) @ rng.standard_normal((3, 600))
-    assert FactorGraphSampler().prepare(noise, rng).factors.shape == (200, 0)
-    model = FactorGraphSampler().prepare(X, rng)
+    assert FactorGraphSampler().fit(kb.Design(noise), rng).factors.shape == (200, 0)
+    model = FactorGraphSampler().fit(kb.Design(X), rng)
     assert model.factors.shape == (200, 3)
-    data, mixed = np.corrcoef(X.T, model(rng)[0].T)[:600].reshape(600, 2, 600).transpose(1, 0, 2)
+    data, mixed = (
+        np.corrcoef(X.T, model.knockoffs(1, rng)(rng)[0].T)[:600].reshape(600, 2, 600).transpose(1, 0, 2)
+    )
     assert (data - mixed)[~np.eye(600, dtype=bool)].std() < 0.04 < 0.3 < data.std()
 
 
 def test_chance_edges_do_not_pull_knockoffs_toward_their_originals(rng):
     X = gaussian(300, ar1(1500, 0.3), rng)
-    knockoffs = FactorGraphSampler().prepare(X, rng, copies=5)(rng)[0]
+    knockoffs = FactorGraphSampler().fit(kb.Design(X), rng).knockoffs(5, rng)(rng)[0]
     best = 1 - solve_s(ar1(100, 0.3), "maxent", 5).mean()
     assert (standardise(X) * standardise(knockoffs)).mean() < best + 0.07
 
 
 def test_clusters_of_neighbours_are_not_taken_for_factors(rng):
     X = 3 * np.repeat(rng.standard_normal((200, 80)), 5, axis=1) + rng.standard_normal((200, 400))
-    assert FactorGraphSampler().prepare(X, rng).factors.shape[1] <= 1
+    assert FactorGraphSampler().fit(kb.Design(X), rng).factors.shape[1] <= 1
 
 
 def test_a_sample_that_is_extreme_throughout_stays_so(rng):
@@ -228,7 +230,9 @@ def test_tiny_tables_give_finite_scores(n, p, rng):
 def test_it_holds_its_fdr_with_power_on_real_genes(real_data, rng):
     table = pd.read_csv(real_data / "melanoma" / "expression.csv.gz", index_col=0)
     genes = np.unique(standardise(normal_scores(*rank_range(table.T.to_numpy())).T), axis=1)
-    select = load_method("knockoff_adaptive", ["statistic.chains=1"]).build().prepare(genes, rng, fdr=0.2)
+    select = (
+        load_method("knockoff_adaptive", ["statistic.chains=1"]).build().prepare(kb.Design(genes), 0.2, rng)
+    )
     fdp, power = [], []
     for _ in range(20):
         truth = rng.choice(genes.shape[1], 10, replace=False)

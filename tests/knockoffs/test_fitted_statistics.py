@@ -6,16 +6,16 @@ from sklearn.linear_model import LinearRegression, lars_path
 from sklearn.tree import ExtraTreeRegressor
 
 import knockbench as kb
-from knockbench import plugins
-from knockbench.arrays import standardise
-from knockbench.knockoffs.boosting_statistics import RSquaredDifference
-from knockbench.knockoffs.fixed_x import SignedMaxEntry
-from knockbench.knockoffs.lasso_statistics import LassoEntry
-from knockbench.knockoffs.screening import Screened, marginal_scores
-from knockbench.models.boosting import boost
-from knockbench.models.boosting_learners import Learners
-from knockbench.models.lasso import baseline, draw_folds
-from knockbench.models.splines import learner_bases
+from knockbench.contract.adapter import as_statistic
+from knockbench.data.columns import standardise
+from knockbench.data.folds import draw_folds
+from knockbench.knockoffs.statistics.boosting import RSquaredDifference
+from knockbench.knockoffs.statistics.lasso import LassoEntry, SignedMaxEntry
+from knockbench.knockoffs.statistics.screening import Screened, marginal_scores
+from knockbench.models.boosting.fit import boost
+from knockbench.models.boosting.learners import Learners
+from knockbench.models.boosting.splines import learner_bases
+from knockbench.models.lasso.fit import baseline
 
 STATISTICS = {
     "splines": kb.RiskReduction(),
@@ -91,7 +91,7 @@ def test_entry_points_are_those_of_the_exact_path(rng):
 
 
 def test_entry_points_warn_if_a_fit_does_not_converge(rng, monkeypatch):
-    monkeypatch.setattr("knockbench.models.lasso.MOST_STEPS", 1)
+    monkeypatch.setattr("knockbench.models.lasso.fit.MOST_STEPS", 1)
     Z = rng.standard_normal((100, 10))
     with pytest.warns(UserWarning, match="did not converge"):
         LassoEntry()(Z, Z[:, 0] + rng.standard_normal(100), rng)
@@ -100,7 +100,9 @@ def test_entry_points_warn_if_a_fit_does_not_converge(rng, monkeypatch):
 def test_the_signed_maximum_is_that_of_the_whole_path(rng):
     Z = rng.standard_normal((100, 30)) + rng.standard_normal((100, 1))
     y = Z[:, :5].sum(axis=1) + rng.standard_normal(100)
-    whole, first = (statistic(Z, y, rng).reshape(2, -1) for statistic in (LassoEntry(), SignedMaxEntry()))
+    whole, first = (
+        statistic(Z, y, rng, copies=1).reshape(2, -1) for statistic in (LassoEntry(), SignedMaxEntry())
+    )
     np.testing.assert_array_equal(first, whole * (whole == whole.max(axis=0)))
     assert first.max(axis=0).all()
 
@@ -125,13 +127,13 @@ def test_screening_hands_a_users_statistic_the_n_best_columns(rng):
     def first_row(Z, y, rng):
         return Z[0]
 
-    found = Screened(first_row)(Z, y, rng)
+    found = Screened(as_statistic(first_row))(Z, y, rng)
     assert np.count_nonzero(found) == 80
     assert found[299] != 0
     np.testing.assert_array_equal(found[found != 0], Z[0, found != 0])
-    np.testing.assert_array_equal(Screened(first_row)(Z[:, :80], y, rng), Z[0, :80])
+    np.testing.assert_array_equal(Screened(as_statistic(first_row))(Z[:, :80], y, rng), Z[0, :80])
     with pytest.raises(kb.InputError, match="for 80 columns"):
-        Screened(lambda Z, y, rng: Z[0, :3])(Z, y, rng)
+        Screened(as_statistic(lambda Z, y, rng: Z[0, :3]))(Z, y, rng)
 
 
 def test_screening_keeps_copies_together_for_a_statistic_that_asks_for_them(rng):
@@ -139,7 +141,7 @@ def test_screening_keeps_copies_together_for_a_statistic_that_asks_for_them(rng)
         return 1.0 + categorical
 
     Z, categorical = rng.integers(5, size=(40, 200)).astype(float), np.arange(200) % 2 == 0
-    screened = plugins.prepare(Screened(paired), Z, rng, copies=1, categorical=categorical)
+    screened = Screened(as_statistic(paired)).prepare(kb.Design(Z, categorical), 1, rng)
     found = screened(kb.Continuous(Z[:, 150]), rng)
     np.testing.assert_array_equal(found[:100], found[100:])
     assert np.count_nonzero(found) == 40

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knockbench import InputError
-from knockbench.knockoffs.s_solvers import S_METHODS, constant_s, solve_s
+from knockbench.covariates.gaussian.s_solvers import S_METHODS, constant_s, solve_s
 
 KNOCKPY = json.loads((Path(__file__).parents[1] / "reference" / "s_knockpy.json").read_text())
 

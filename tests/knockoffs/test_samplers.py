@@ -8,13 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.linalg import toeplitz
 
-from knockbench import InputError, NotApplicable, plugins
-from knockbench.knockoffs.covariance import residuals, shrinkage_intensity
-from knockbench.knockoffs.fixed_x import FixedXSampler, SignedMaxEntry
-from knockbench.knockoffs.gaussian import DENSE_LIMIT, GaussianSampler
-from knockbench.knockoffs.lasso_statistics import LassoEntry
-from knockbench.knockoffs.s_solvers import S_METHODS, constant_s, solve_s
-from knockbench.knockoffs.shrinkage import ShrinkageSampler
+import knockbench as kb
+from knockbench import InputError, NotApplicable
+from knockbench.covariates.gaussian.fixed_x import FixedXSampler
+from knockbench.covariates.gaussian.residuals import residuals, shrinkage_intensity
+from knockbench.covariates.gaussian.s_solvers import S_METHODS, constant_s, solve_s
+from knockbench.covariates.gaussian.second_order import DENSE_LIMIT, GaussianSampler
+from knockbench.covariates.gaussian.shrinkage import ShrinkageSampler
+from knockbench.knockoffs.statistics.lasso import LassoEntry, SignedMaxEntry
 
 ESTIMATING = [ShrinkageSampler(), GaussianSampler(), FixedXSampler()]
 
@@ -52,7 +53,9 @@ def test_a_given_covariance_gives_the_joint_covariance(rng, method, copies):
     scale = np.arange(1.0, 7)
     covariance = ar1(6) * np.outer(scale, scale)
     X = 5 + rows(rng, 40_000, covariance)
-    knockoffs = GaussianSampler(method, covariance.tolist()).prepare(X, rng, copies)(rng)
+    knockoffs = (
+        GaussianSampler(method, covariance.tolist()).fit(kb.Design(X), rng).knockoffs(copies, rng)(rng)
+    )
     found = np.cov(np.hstack([X, *knockoffs]) / np.tile(scale, copies + 1), rowvar=False)
     assert found == pytest.approx(joint(ar1(6), np.diag(solve_s(ar1(6), method, copies)), copies), abs=0.03)
     assert np.allclose(knockoffs.mean(axis=1), X.mean(axis=0))
@@ -63,7 +66,10 @@ def test_a_given_covariance_gives_the_joint_covariance(rng, method, copies):
 def test_groups_are_exchangeable_as_wholes(rng, sampler, copies):
     groups = np.array([4, 4, 4, 9, 1, 1, 9])
     X = rows(rng, 40_000, ar1(7, 0.8))
-    found = np.cov(np.hstack([X, *sampler.prepare(X, rng, copies, groups=groups)(rng)]), rowvar=False)
+    found = np.cov(
+        np.hstack([X, *sampler.fit(kb.Design(X, groups=groups), rng).knockoffs(copies, rng)(rng)]),
+        rowvar=False,
+    )
     D = (found[:7, :7] - found[:7, 7:14]) * (groups == groups[:, None])
     assert found == pytest.approx(joint(found[:7, :7], D, copies), abs=0.03)
     assert D[0, 1] > 0.1
@@ -74,7 +80,9 @@ def test_groups_are_exchangeable_as_wholes(rng, sampler, copies):
 def test_knockoffs_are_drawn_given_the_adjustment_covariates(rng, sampler, copies):
     adjust = rng.standard_normal((30_000, 2))
     X = 0.5 * rows(rng, 30_000, ar1(5)) + 0.8 * adjust[:, :1]
-    knockoffs = sampler.prepare(X, rng, copies, adjust=np.hstack([adjust, 2 * adjust]))(rng)
+    knockoffs = sampler.fit(kb.Design(X, adjust=np.hstack([adjust, 2 * adjust])), rng).knockoffs(copies, rng)(
+        rng
+    )
     found = np.cov(np.hstack([X, *knockoffs]), rowvar=False)
     D = np.diag(np.diag(found[:5, :5] - found[:5, 5:10]))
     assert found == pytest.approx(joint(found[:5, :5], D, copies), abs=0.01)
@@ -88,7 +96,7 @@ def test_knockoffs_are_drawn_given_the_adjustment_covariates(rng, sampler, copie
 def test_enough_rows_give_the_sample_covariance_exactly(rng, sampler, method, copies):
     X = np.exp(rows(rng, 10 * (copies + 1) + 1, ar1(10)))
     R = np.corrcoef(X, rowvar=False)
-    Z = np.hstack([X, *sampler(method).prepare(X, rng, copies)(rng)])
+    Z = np.hstack([X, *sampler(method).fit(kb.Design(X), rng).knockoffs(copies, rng)(rng)])
     expected = joint(R, np.diag(solve_s(R, method, copies)), copies)
     assert np.corrcoef(Z, rowvar=False) == pytest.approx(expected, abs=1e-5)
 
@@ -105,13 +113,13 @@ def test_enough_rows_give_the_sample_covariance_exactly(rng, sampler, method, co
 def test_a_shrunken_estimate_gives_the_law_of_the_dense_formula(
     rng, monkeypatch, sampler, method, n, p, copies
 ):
-    monkeypatch.setattr("knockbench.knockoffs.gaussian._CHEAP", 0)
+    monkeypatch.setattr("knockbench.covariates.gaussian.second_order._CHEAP", 0)
     X = rows(rng, n, ar1(p, 0.9))
     X = (X - X.mean(axis=0)) / X.std(axis=0, ddof=1)
     L = plain_intensity(X)
     estimate = (1 - L) * np.corrcoef(X, rowvar=False) + L * np.eye(p)
     s, precision = constant_s(np.linalg.eigvalsh(estimate), method, copies), np.linalg.inv(estimate)
-    draw = sampler.prepare(X, rng, copies)
+    draw = sampler.fit(kb.Design(X), rng).knockoffs(copies, rng)
     noise = np.array([np.hstack(draw(rng) - (X - s * X @ precision)) for _ in range(2500)])
     expected = joint(2 * s * np.eye(p) - s**2 * precision, s * np.eye(p), copies - 1)
     flat = noise.reshape(-1, copies * p)
@@ -162,7 +170,7 @@ def test_knockoffs_follow_a_change_of_units(sampler, n, p, copies, grouped):
         np.arange(p) // (1 + grouped),
     )
     plain, changed = (
-        sampler.prepare(matrix, rng, copies, groups)(np.random.default_rng(1))
+        sampler.fit(kb.Design(matrix, groups=groups), rng).knockoffs(copies, rng)(np.random.default_rng(1))
         for matrix in (X, (X + 3) * scale)
     )
     assert plain.shape == (copies, n, p)
@@ -170,13 +178,13 @@ def test_knockoffs_follow_a_change_of_units(sampler, n, p, copies, grouped):
 
 
 def test_only_the_true_covariance_makes_an_oracle(rng):
-    assert "covariance" not in plugins.inputs(GaussianSampler())
-    assert "covariance" not in plugins.inputs(GaussianSampler(covariance=np.eye(2)))
+    assert "covariance" not in GaussianSampler().takes
+    assert "covariance" not in GaussianSampler(covariance=np.eye(2)).takes
     X = rows(rng, 20, ar1(4))
     drawn = [
-        plugins.prepare(GaussianSampler(covariance=setting), X, rng, covariance=ar1(4))(
-            np.random.default_rng(1)
-        )
+        GaussianSampler(covariance=setting)
+        .fit(kb.Design(X, covariance=ar1(4)), rng)
+        .knockoffs(1, rng)(np.random.default_rng(1))
         for setting in (True, "true", ar1(4))
     ]
     assert np.array_equal(drawn[0], drawn[2]) and np.array_equal(drawn[1], drawn[2])
@@ -210,6 +218,6 @@ def test_the_fixed_x_statistic_is_the_signed_maximum_of_the_entry_points(rng):
     Z = rng.standard_normal((100, 12))
     y = Z[:, 0] + Z[:, 8] + rng.standard_normal(100)
     first, second = LassoEntry()(Z, y, rng).reshape(2, 6)
-    w = np.subtract(*SignedMaxEntry()(Z, y, rng).reshape(2, 6))
+    w = np.subtract(*SignedMaxEntry()(Z, y, rng, copies=1).reshape(2, 6))
     assert w == pytest.approx(np.maximum(first, second) * np.sign(first - second))
     assert w[0] > 0 > w[2]

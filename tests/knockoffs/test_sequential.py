@@ -4,8 +4,9 @@ from scipy.linalg import toeplitz
 from sklearn.linear_model import LinearRegression
 from sklearn.tree import ExtraTreeRegressor
 
+import knockbench as kb
 from knockbench import InputError, NotApplicable
-from knockbench.knockoffs.sequential import SequentialSampler
+from knockbench.covariates.sequential import SequentialSampler
 
 AR1 = toeplitz(0.6 ** np.arange(6))
 
@@ -24,7 +25,9 @@ def worst_gap(X, knockoffs):
 @pytest.mark.parametrize("covariance", [AR1, 0.5 + 0.5 * np.eye(6)], ids=["ar1", "equicorrelated"])
 def test_the_joint_covariance(rng, covariance, regressor, copies):
     X = rng.multivariate_normal(np.arange(6), covariance, 15_000)
-    assert worst_gap(X, SequentialSampler(regressor).prepare(X, rng, copies)(rng)) < 0.04
+    assert (
+        worst_gap(X, SequentialSampler(regressor).fit(kb.Design(X), rng).knockoffs(copies, rng)(rng)) < 0.04
+    )
 
 
 @pytest.mark.parametrize(
@@ -43,7 +46,7 @@ def test_knockoffs_are_drawn_given_the_adjustment_covariates(rng):
     adjust = rng.standard_normal((15_000, 1))
     X = rng.multivariate_normal(np.zeros(6), AR1, 15_000) + adjust
     X[:, 5] = X[:, 5] > 0
-    knockoffs = SequentialSampler().prepare(X, rng, adjust=adjust)(rng)
+    knockoffs = SequentialSampler().fit(kb.Design(X, adjust=adjust), rng).knockoffs(1, rng)(rng)
     assert worst_gap(X, knockoffs) < 0.05
     assert adjust.T @ knockoffs[0] / len(X) == pytest.approx(adjust.T @ X / len(X), abs=0.03)
 

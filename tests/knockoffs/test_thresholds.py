@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from knockbench.knockoffs import thresholds
 from knockbench.knockoffs.contrast import lead, posterior_lead
+from knockbench.testing import thresholds
 
 scores = st.lists(st.integers(-5, 12), max_size=40).map(lambda w: np.array(w, float))
 

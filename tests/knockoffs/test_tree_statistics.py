@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from sklearn.ensemble import RandomForestRegressor
 
 import knockbench as kb
-from knockbench.knockoffs.tree_statistics import ForestImportance, LightGBMGain
+from knockbench.knockoffs.statistics.trees import ForestImportance, LightGBMGain
 from knockbench.models.forest import BINS, quantile_bins
 
 STATISTICS = pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import knockbench as kb
 from knockbench.methods.classical import MarginalTests, RegressionTests
-from knockbench.methods.pvalues import CORRECTIONS, benjamini_hochberg
+from knockbench.testing.p_values import CORRECTIONS, select_by_p_values
 
 R = json.loads((Path(__file__).parents[1] / "reference" / "classical.json").read_text())
 TABLE = {name: np.array(column, dtype=float) for name, column in R["table"].items()}
@@ -48,14 +48,14 @@ def test_numeric_columns_alone_match_r_wherever_their_mean_lies():
 def test_corrections_match_r(correction, fdr):
     expected = np.flatnonzero(np.array(R[correction]) <= fdr)
     assert len(expected)
-    assert np.array_equal(CORRECTIONS[correction](np.array(R["p"]), fdr), expected)
+    assert np.array_equal(select_by_p_values(np.array(R["p"]), fdr, correction).selected, expected)
 
 
 @given(st.lists(st.floats(0, 1), max_size=20), st.floats(0.01, 0.5))
 def test_untested_hypotheses_change_nothing(values, fdr):
     p = np.array(values)
-    selected = benjamini_hochberg(p, fdr)
-    assert np.array_equal(benjamini_hochberg(np.append(p, [np.nan] * 5), fdr), selected)
+    selected = select_by_p_values(p, fdr).selected
+    assert np.array_equal(select_by_p_values(np.append(p, [np.nan] * 5), fdr).selected, selected)
     assert (p[selected] <= fdr * len(selected) / max(len(p), 1) + 1e-12).all()
 
 

@@ -7,10 +7,11 @@ import pytest
 from scipy.stats import binom
 
 import knockbench as kb
-from knockbench import plugins
 from knockbench.config.methods import load_method, method_names
-from knockbench.methods.interface import Design, prepare
-from knockbench.outcomes import Derivatives, Valued
+from knockbench.data.design import Design
+from knockbench.data.outcomes import Derivatives
+from knockbench.data.valued import Valued
+from knockbench.methods.interface import prepare
 
 N, P, FDR = 400, 30, 0.2
 SIGNALS = [0, *range(3, 23, 2), P - 1]
@@ -24,7 +25,7 @@ def build(name):
 
 
 def treatment_for(name, n):
-    return np.arange(n) % 2.0 if "treatment" in plugins.inputs(build(name)) else None
+    return np.arange(n) % 2.0 if "treatment" in build(name).takes else None
 
 
 def run(name, X, y, seed=0):

@@ -3,7 +3,8 @@ import pytest
 
 import knockbench as kb
 from knockbench.config.targets import instantiate
-from knockbench.methods.interface import Design, prepare
+from knockbench.data.design import Design
+from knockbench.methods.interface import prepare
 
 FOREST = {"_target_": "sklearn.ensemble.ExtraTreesRegressor", "n_estimators": 15}
 LASSO = {"_target_": "sklearn.linear_model.Lasso", "alpha": 0.4}
@@ -50,7 +51,7 @@ def test_an_estimator_is_a_seeded_method_by_its_settings_alone(settings):
 
 @pytest.mark.parametrize("statistic", [FOREST, LASSO])
 def test_an_estimator_is_a_knockoff_statistic(statistic):
-    sampler = {"_target_": "knockbench.knockoffs.shrinkage.ShrinkageSampler"}
+    sampler = {"_target_": "knockbench.ShrinkageSampler"}
     found = select({"_target_": "knockbench.KnockoffMethod", "sampler": sampler, "statistic": statistic})
     assert sorted(np.argsort(-found.scores)[:3]) == TRUTH
 

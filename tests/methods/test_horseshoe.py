@@ -50,4 +50,4 @@ def test_conditional_sign_probabilities_agree_with_the_draws(rng):
 
 def test_it_declines_data_past_its_limit(rng):
     with pytest.raises(kb.NotApplicable, match="10,000 columns"):
-        METHOD.prepare(np.zeros((5, 10_001)), rng)
+        METHOD.prepare(kb.Design(np.zeros((5, 10_001))), 0.2, rng)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import knockbench as kb
-from knockbench.knockoffs.neighbours import cluster, nearest
+from knockbench.covariates.neighbours import cluster, nearest
 
 
 def independent(X, rng):

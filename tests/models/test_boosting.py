@@ -7,11 +7,11 @@ from scipy.optimize import brentq
 from sklearn.tree import DecisionTreeRegressor
 
 import knockbench as kb
-from knockbench.arrays import fold_weights
-from knockbench.models.boosting import LEARNERS, boost
-from knockbench.models.boosting_learners import LEAST_LEAF, Learners, Search
-from knockbench.models.lasso import baseline
-from knockbench.models.splines import learner_bases, quantile_bases
+from knockbench.data.folds import draw_folds
+from knockbench.models.boosting.fit import LEARNERS, boost
+from knockbench.models.boosting.learners import LEAST_LEAF, Learners, Search
+from knockbench.models.boosting.splines import learner_bases, quantile_bases
+from knockbench.models.lasso.fit import baseline
 
 COLUMNS = {
     "normal": lambda rng, n: rng.standard_normal(n),
@@ -35,7 +35,7 @@ def test_the_penalty_weight_of_an_even_grid():
 @given(st.sampled_from(list(COLUMNS)), seeds)
 def test_a_spline_learner_is_the_dense_p_spline_with_four_degrees_of_freedom(shape, seed):
     rng = np.random.default_rng(seed)
-    x, u, weights = COLUMNS[shape](rng, 100), rng.standard_normal(100), fold_weights(100, 5, rng)[0]
+    x, u, weights = COLUMNS[shape](rng, 100), rng.standard_normal(100), draw_folds(100, 5, rng)[0]
     basis = BSpline.design_matrix((x - x.min()) / np.ptp(x), np.arange(-3, 25) / 21, 3).toarray()
     train, differences = basis[weights > 0], np.diff(np.eye(24), 2, axis=0)
 

@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import knockbench as kb
-from knockbench.arrays import standardise
+from knockbench.data.columns import standardise
+from knockbench.data.folds import draw_folds
 from knockbench.methods.lasso import CrossValidatedLasso, PermutationLasso
-from knockbench.models.lasso import Lasso, baseline, draw_folds
+from knockbench.models.lasso.fit import Lasso, baseline
 
 KINDS = ["continuous", "binary", "count", "survival"]
 seeds = st.integers(0, 10**6)
@@ -105,4 +106,4 @@ def test_bad_settings_and_too_few_rows_are_refused(rng):
     with pytest.raises(kb.InputError, match="l1_ratio"):
         CrossValidatedLasso(l1_ratio=0)
     with pytest.raises(kb.NotApplicable, match="at least 5 rows"):
-        CrossValidatedLasso().prepare(np.eye(4), rng)
+        CrossValidatedLasso().prepare(kb.Design(np.eye(4)), 0.2, rng)

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import knockbench as kb
-from knockbench.knockoffs import boosting_statistics
-from knockbench.models.boosting_learners import Learners
-from knockbench.models.lasso import Lasso
-from knockbench.models.splines import quantile_bases
+from knockbench.knockoffs.statistics import boosting as boosting_statistics
+from knockbench.models.boosting.learners import Learners
+from knockbench.models.boosting.splines import quantile_bases
+from knockbench.models.lasso.fit import Lasso
 
 R = json.loads(Path(__file__).with_name("fits.json").read_text())
 DATA = {name: np.array(values, float) for name, values in R["data"].items()}

@@ -7,7 +7,7 @@ from peers import adelie_timing, compared, r_seconds
 from timing import timed
 
 import knockbench as kb
-from knockbench.knockoffs.screening import marginal_scores
+from knockbench.knockoffs.statistics.screening import marginal_scores
 
 # Outcome, rows, columns and the correlation between any two columns.
 LASSOS = [

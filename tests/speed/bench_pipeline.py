@@ -7,7 +7,7 @@ from peers import compared, r_seconds
 from timing import timed
 
 import knockbench as kb
-from knockbench.knockoffs.shrinkage import ShrinkageSampler
+from knockbench.covariates.gaussian.shrinkage import ShrinkageSampler
 from knockbench.methods.lasso import CrossValidatedLasso
 from knockbench.simulate.covariates import Autoregressive
 from knockbench.simulate.responses import Gaussian, Weibull
@@ -25,7 +25,7 @@ AMPLITUDES = np.arange(1, 11) / 10
 def select(X, outcomes):
     rng = np.random.default_rng(0)
     for method in METHODS:
-        selector = method.prepare(X, rng)
+        selector = method.prepare(kb.Design(X), 0.2, rng)
         for y in outcomes:
             selector(y, 0.2, rng)
 

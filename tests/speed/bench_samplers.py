@@ -8,11 +8,11 @@ import numpy as np
 from scipy.linalg import toeplitz
 from timing import RSCRIPT, Row, timed
 
-from knockbench.knockoffs.fixed_x import FixedXSampler
-from knockbench.knockoffs.gaussian import GaussianSampler
-from knockbench.knockoffs.s_solvers import solve_s
-from knockbench.knockoffs.sequential import SequentialSampler
-from knockbench.knockoffs.shrinkage import ShrinkageSampler
+from knockbench.covariates.gaussian.fixed_x import FixedXSampler
+from knockbench.covariates.gaussian.s_solvers import solve_s
+from knockbench.covariates.gaussian.second_order import GaussianSampler
+from knockbench.covariates.gaussian.shrinkage import ShrinkageSampler
+from knockbench.covariates.sequential import SequentialSampler
 
 rng = np.random.default_rng(0)
 

@@ -12,7 +12,8 @@ import pandas as pd
 from pyarrow import csv
 from timing import RSCRIPT, Row, timed
 
-from knockbench.api.analysis import analyse, reported_method
+from knockbench.analysis.table import analyse, reported_method
+from knockbench.report.findings import describe
 from knockbench.report.selection import write_selection
 from knockbench.tables.covariates import load_covariates
 from knockbench.tables.dataset import Request, load_dataset
@@ -73,8 +74,8 @@ def rows():
         write_files(folder)
         yield reading(folder / "wide.csv", transpose=False)
         yield reading(folder / "tall.csv", transpose=True)
-        findings = analyse(
-            load_dataset(Request(TRIAL, "response")), reported_method("knockoff_adaptive"), 0.2, 0
+        findings = describe(
+            analyse(load_dataset(Request(TRIAL, "response")), reported_method("knockoff_adaptive"), 0.2, 0)
         )
         stage = f"Report page with {len(findings.effects)} effect curves"
         yield Row(stage, timed(lambda: write_selection(findings, folder)))

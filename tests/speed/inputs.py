@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.datasets import load_breast_cancer
 
 import knockbench as kb
-from knockbench.arrays import standardise
+from knockbench.data.columns import standardise
 
 MELANOMA = Path(__file__).parents[3] / "shared" / "data" / "melanoma" / "expression.csv.gz"
 

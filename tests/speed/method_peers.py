@@ -19,8 +19,8 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.feature_selection import f_regression
 from sklearn.linear_model import ElasticNetCV
 
-from knockbench.arrays import standardise
-from knockbench.knockoffs.gaussian import GaussianSampler
+from knockbench.covariates.gaussian.second_order import GaussianSampler
+from knockbench.data.columns import standardise
 from knockbench.methods.horseshoe import FAMILIES
 
 BUILD_MODEL = runpy.run_path(Path(__file__).parents[1] / "reference/horseshoe_numpyro.py")["build_model"]

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import knockbench as kb
-from knockbench.methods.interface import Design
+from knockbench.data.design import Design
 from knockbench.study.records import DONE, FAILED, Result
 from knockbench.study.store import open_store
 from knockbench.study.summary import summarise
@@ -63,7 +63,7 @@ def test_groups_are_scored_as_groups():
     selected = np.array([1, 2, 3])
     assert score(kb.Selection(selected), truth, Design(X), 0)[3:7] == (3, 1, 2, False)
     assert score(kb.Selection(selected), truth, Design(X, groups=groups), 0)[3:7] == (2, 1, 1, True)
-    assert score(kb.Selection(selected, details={"groups": groups}), truth, Design(X), 0)[3:7] == (
+    assert score(kb.Selection(selected, groups=groups), truth, Design(X), 0)[3:7] == (
         2,
         1,
         1,

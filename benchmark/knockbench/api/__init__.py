@@ -1,1 +1,8 @@
 """The Python entry points."""
+
+PUBLIC = {
+    "KnockoffSelector": "selector",
+    "replay": "studies",
+    "run_study": "studies",
+    "select": "selection",
+}

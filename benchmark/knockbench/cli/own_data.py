@@ -76,7 +76,7 @@ def _say(text: str) -> None:
 
 
 def _select(args: argparse.Namespace) -> int:
-    from knockbench.api.selection import check_target, default_method
+    from knockbench.analysis.selection import check_target, default_method
     from knockbench.tables.dataset import Request, load_dataset
 
     check_target(args.fdr, args.seed)
@@ -86,7 +86,8 @@ def _select(args: argparse.Namespace) -> int:
     named = {field.name: getattr(args, field.name) for field in fields(Request)}
     data = load_dataset(Request(**{**named, "groups": None if clustered else args.groups}))
 
-    from knockbench.api.analysis import analyse, facts, reported_method
+    from knockbench.analysis.table import analyse, reported_method
+    from knockbench.report.findings import describe, facts
     from knockbench.report.selection import check_folder, write_selection
 
     name = args.method or default_method(bool(args.treatment))
@@ -97,7 +98,7 @@ def _select(args: argparse.Namespace) -> int:
         _say(f"Note: {note}")
     for label, fact in [*facts(data), ("Method", name)]:
         _say(f"{label}: {fact}")
-    findings = analyse(data, spec, args.fdr, args.seed, _command(args))
+    findings = describe(analyse(data, spec, args.fdr, args.seed), _command(args))
     write_selection(findings, folder)
 
     _say(findings.headline)
@@ -125,7 +126,9 @@ def _command(args: argparse.Namespace) -> str:
         for value in given if isinstance(given, list) else [] if given is None else [given]:
             is_path = flag in ("outcome_file", "groups", "config_dir")
             words += [f"--{flag.replace('_', '-')}", Path(value).name if is_path else str(value)]
-    return shlex.join([*words, *["--transpose"] * args.transpose, *args.overrides])
+    if args.transpose:
+        words.append("--transpose")
+    return shlex.join([*words, *args.overrides])
 
 
 def _audit(args: argparse.Namespace) -> int:

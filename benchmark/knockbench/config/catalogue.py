@@ -17,8 +17,7 @@ from hydra.types import RunMode
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from knockbench.config.names import one_line, unknown
-from knockbench.errors import InputError
+from knockbench.errors import InputError, one_line, unknown
 
 PARTS = ("covariates", "signal", "outcome")
 SUFFIXES = (".yaml", ".yml")

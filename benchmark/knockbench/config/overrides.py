@@ -11,8 +11,7 @@ from hydra.core.override_parser.types import Transformer
 from hydra.errors import HydraException
 
 from knockbench.config.catalogue import has_target, literal
-from knockbench.config.names import unknown
-from knockbench.errors import InputError
+from knockbench.errors import InputError, unknown
 
 MOST_POINTS = 1000
 # Paths, names and addresses hold characters that the grammar refuses or reads as numbers.

@@ -5,13 +5,12 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
+from knockbench.checks import check_between
 from knockbench.config.catalogue import PARTS, Catalogue, has_target, literal, resolve
 from knockbench.config.methods import as_list, differences, listed_files
-from knockbench.config.names import unknown
 from knockbench.config.overrides import assign
 from knockbench.config.specs import ScenarioSpec, about
-from knockbench.errors import InputError
-from knockbench.simulate.checks import check_between
+from knockbench.errors import InputError, unknown
 
 _OWN = (*PARTS, "amplitudes", "description", "label", "files")
 

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from knockbench.config.names import one_line
 from knockbench.config.sources import refresh
 from knockbench.config.targets import instantiate
-from knockbench.errors import InputError
+from knockbench.errors import InputError, one_line
+
+if TYPE_CHECKING:
+    from knockbench.contract.protocols import Method
 
 
 @contextmanager
@@ -43,14 +45,13 @@ class MethodSpec(Spec):
     scenarios: tuple[str, ...] | None = None  # in a study, the only scenarios that it runs on
     colour: str | None = None
 
-    def build(self) -> Any:
+    def build(self) -> "Method":
         """The plugin, from the user's files as they are now."""
+        from knockbench.contract.adapter import as_method
+
         with about(f"method {self.name}"):
             refresh(self.settings, self.folders)
-            method = instantiate(self.settings, "method")
-            if not callable(method) and not hasattr(method, "prepare"):
-                raise InputError("it must be callable as method(X, y, fdr, rng), or have prepare(X, rng)")
-        return method
+            return as_method(instantiate(self.settings, "method"))
 
 
 @dataclass(frozen=True)

@@ -12,16 +12,15 @@ from typing import Any
 
 from omegaconf import OmegaConf
 
+from knockbench.checks import check_between, check_choice, check_count
 from knockbench.config.catalogue import SUFFIXES, Catalogue, literal, resolve
 from knockbench.config.entries import Entry, read_entries
 from knockbench.config.methods import as_list, method_spec
-from knockbench.config.names import unknown
 from knockbench.config.overrides import MOST_POINTS, Override, assign, parse
 from knockbench.config.scenarios import scenario_spec
 from knockbench.config.specs import MethodSpec, Point, StudySpec
 from knockbench.config.targets import is_packaged
-from knockbench.errors import InputError, check_choice, check_count
-from knockbench.simulate.checks import check_between
+from knockbench.errors import InputError, unknown
 
 MOST_REPLICATIONS = 10_000_000
 FIGURES = ("curves", "leaderboard", "picks")

@@ -6,8 +6,7 @@ from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
-from knockbench.config.names import unknown
-from knockbench.errors import InputError
+from knockbench.errors import InputError, unknown
 
 _HYDRA_KEYS = ("_target_", "_partial_", "_convert_", "_recursive_")
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from knockbench.arrays import FloatArray, IntArray, Rng
-from knockbench.knockoffs.thresholds import within
+from knockbench.testing.thresholds import within
 
-_REHEARSALS = 400
+_REHEARSALS = 400  # enough to tell apart splits whose yields differ by a few percent
 _REHEARSED = 600  # variables, the most promising
 
 

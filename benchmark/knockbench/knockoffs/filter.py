@@ -5,25 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from knockbench import plugins
-from knockbench.arrays import FloatArray, IntArray, Rng, as_matrix, first_not_finite, standardise
+from knockbench.arrays import FloatArray, IntArray, Rng
+from knockbench.contract.protocols import Statistic
+from knockbench.contract.results import Match
+from knockbench.data.columns import first_not_finite, standardise
+from knockbench.data.design import Design
+from knockbench.data.outcomes import Outcome
 from knockbench.errors import InputError
 from knockbench.knockoffs.contrast import Scores, lead, posterior_lead
-from knockbench.outcomes import Outcome
 
 Scorer = Callable[[Outcome, float, Rng], Scores]
-
-
-class Sampler(plugins.Staged):
-    """Base of the built-in samplers, whose `prepare` returns a function from a generator to (copies, n, p).
-
-    That function may have an attribute `factors`, (n, k): covariates given which the knockoffs are drawn,
-    and which a statistic may therefore adjust for.
-    """
-
-    def __call__(self, X: Any, rng: Rng, **optional: Any) -> FloatArray:  # type: ignore[override]
-        """One knockoff matrix, (n, p)."""
-        return self.prepare(as_matrix(X), rng, **optional)(rng)[0]
 
 
 def checked_knockoffs(drawn: Any, X: FloatArray, copies: int) -> FloatArray:
@@ -53,10 +44,14 @@ def hide(X: FloatArray, knockoffs: FloatArray, unit: IntArray, rng: Rng) -> tupl
 
 
 def prepare_scores(
-    statistic: Any, Z: FloatArray, original: IntArray, unit: IntArray, offset: int, rng: Rng, **offered: Any
+    statistic: Statistic, design: Design, knockoffs: FloatArray, unit: IntArray, offset: int, rng: Rng
 ) -> Scorer:
     """A function from an outcome to each unit's knockoff score. A unit's importance sums its columns'."""
-    importances = plugins.prepare(statistic, Z, rng, **offered)
+    copies = len(knockoffs)
+    Z, original = hide(design.X, knockoffs, unit, rng)
+    del knockoffs  # its memory serves the statistic
+    categorical = None if design.categorical is None else np.tile(design.categorical, copies + 1)
+    importances = statistic.prepare(design.with_columns(Z, categorical), copies, rng)
     width = Z.shape[1]
 
     def scores(y: Outcome, fdr: float, rng: Rng) -> Scores:
@@ -66,14 +61,14 @@ def prepare_scores(
         if not np.isfinite(importance).all():
             raise InputError("the statistic returned missing or infinite importances")
         totals = np.array([np.bincount(unit, block) for block in importance.reshape(-1, len(unit))], float)
-        if getattr(statistic, "posterior", False):
+        if statistic.posterior:
             return posterior_lead(totals, original, fdr, offset, rng)
         return lead(totals, original)
 
     return scores
 
 
-def match(X: FloatArray, knockoffs: FloatArray, pairs: int = 1000) -> dict[str, FloatArray]:
+def match(X: FloatArray, knockoffs: FloatArray, pairs: int = 1000) -> Match:
     """Correlations that show how well knockoffs imitate the data, on evenly spaced columns.
 
     Half of the pairs join a column to its strongest partner, where a poor model shows first.
@@ -85,9 +80,9 @@ def match(X: FloatArray, knockoffs: FloatArray, pairs: int = 1000) -> dict[str, 
     i, j = np.tile(own, 2), np.append(strongest, np.roll(own, len(own) // 2))
     i, j = i[i != j], j[i != j]
     mixed = data.T @ copy / len(X)
-    return {
-        "data": correlation[i, j].astype(float),
-        "mixed": mixed[i, j].astype(float),
-        "knockoff": (copy.T @ copy)[i, j].astype(float) / len(X),
-        "self": mixed.diagonal().astype(float),
-    }
+    return Match(
+        data=correlation[i, j].astype(float),
+        mixed=mixed[i, j].astype(float),
+        knockoff=(copy.T @ copy)[i, j].astype(float) / len(X),
+        own=mixed.diagonal().astype(float),
+    )

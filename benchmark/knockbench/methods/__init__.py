@@ -1,1 +1,13 @@
 """The selection methods that plug into studies and `select`."""
+
+PUBLIC = {
+    "ConsensusMethod": "consensus",
+    "CrossValidatedLasso": "lasso",
+    "EstimatorImportance": "estimators",
+    "EstimatorSelection": "estimators",
+    "HorseshoeMethod": "horseshoe",
+    "KnockoffMethod": "knockoff",
+    "MarginalTests": "classical",
+    "PermutationLasso": "lasso",
+    "RegressionTests": "classical",
+}

@@ -1,26 +1,27 @@
 """Classical tests with a multiplicity correction: one variable at a time, or all in one regression."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
-from scipy.special import chdtrc, erfc, fdtrc
+from scipy.special import chdtrc, fdtrc
 
-from knockbench.arrays import BoolArray, FloatArray, IntArray, Rng, contrasts_of, standardise
-from knockbench.errors import NotApplicable, check_choice
-from knockbench.methods.interface import Selection, Selector
-from knockbench.methods.pvalues import CORRECTIONS, select_by_p_values
-from knockbench.models.marginal import explained_squares, t_tail
+from knockbench.arrays import BoolArray, FloatArray, IntArray, Rng
+from knockbench.checks import check_choice
+from knockbench.contract.protocols import Method, Selector
+from knockbench.contract.results import Selection
+from knockbench.data.columns import contrasts_of, standardise
+from knockbench.data.design import Design
+from knockbench.data.outcomes import Outcome
+from knockbench.errors import NotApplicable
 from knockbench.models.regression import explained_basis, regress
-from knockbench.outcomes import Binary, Continuous, Outcome, Survival
-from knockbench.plugins import Staged
+from knockbench.testing.p_values import BENJAMINI_HOCHBERG, CORRECTIONS, select_by_p_values
 
 _ROUNDING = 1e-10  # a share of a column's variance that is taken for none
 _EVENTS_PER_TERM = 4  # with fewer, Wald tests are far too liberal
 
 
 @dataclass(frozen=True)
-class MarginalTests(Staged):
+class MarginalTests(Method):
     """Test each variable alone, given any adjustment covariates, and correct for multiplicity.
 
     The tests are t or F tests for a continuous outcome, score tests for logistic and Cox models, and
@@ -35,30 +36,27 @@ class MarginalTests(Staged):
 
     correction: str = "bh"
 
+    takes = frozenset({"categorical", "adjust"})
+    references = (BENJAMINI_HOCHBERG,)
+    description = "a test of each variable alone, with a step-up correction for multiplicity"
+    caveat = "the target holds for marginal associations, so a mere correlate of a true marker counts as true"
+
     def __post_init__(self) -> None:
         check_choice("correction", self.correction, CORRECTIONS)
 
-    def prepare(
-        self, X: FloatArray, rng: Rng, categorical: BoolArray | None = None, adjust: FloatArray | None = None
-    ) -> Selector:
+    def prepare(self, design: Design, fdr: float, rng: Rng) -> Selector:
+        X, categorical, adjust = design.X, design.categorical, design.adjust
         n, p = X.shape
         basis = explained_basis(n, adjust)
         dof = n - basis.shape[1]
         if dof < 2:
             raise NotApplicable(f"needs at least {basis.shape[1] + 2} rows, but has {n}")
-        plain = adjust is None and (categorical is None or not categorical.any())
-        residual_terms = cache(lambda: _residual_terms(X, categorical, basis))
+        terms, source, squares = _residual_terms(X, categorical, basis)
 
         def select(y: Outcome, fdr: float, rng: Rng) -> Selection:
-            _, residual, curvature = y.null_fit()
-            if plain and y.has_intercept and not np.ptp(curvature):  # then all rows weigh the same
-                chi2 = explained_squares(X, residual) / curvature[0]
-                found = _p_values(y, chi2, np.ones(p), residual @ residual / curvature[0] - chi2, dof - 1)
-                return select_by_p_values(found, fdr, self.correction)
-            terms, source, squares = residual_terms()
             fit = regress(basis, y)
             score = fit.at.residual @ terms
-            if isinstance(y, Continuous):
+            if y.is_quadratic:
                 weighed, variance = terms, squares
             else:
                 weighed = fit.weigh(terms)
@@ -78,7 +76,7 @@ class MarginalTests(Staged):
 
 
 @dataclass(frozen=True)
-class RegressionTests(Staged):
+class RegressionTests(Method):
     """Benjamini-Hochberg on the Wald tests of one multiple regression.
 
     The model is linear, logistic, overdispersed Poisson or Cox. A column that is a combination of others has
@@ -92,25 +90,29 @@ class RegressionTests(Staged):
 
     intercept: bool = True
 
+    takes = frozenset({"categorical", "adjust"})
+    references = (BENJAMINI_HOCHBERG,)
+    description = "the Wald tests of one multiple regression, with the Benjamini-Hochberg procedure"
+    caveat = "the target holds only approximately, and only if the regression model is right"
+
     def __post_init__(self) -> None:
         check_choice("intercept", self.intercept, (True, False))
 
-    def prepare(
-        self, X: FloatArray, rng: Rng, categorical: BoolArray | None = None, adjust: FloatArray | None = None
-    ) -> Selector:
+    def prepare(self, design: Design, fdr: float, rng: Rng) -> Selector:
+        X, categorical, adjust = design.X, design.categorical, design.adjust
         n, p = X.shape
         terms, source = contrasts_of(X, categorical)
-        design = terms if adjust is None else np.hstack([terms, adjust])
-        if n <= design.shape[1] + self.intercept:
+        matrix = terms if adjust is None else np.hstack([terms, adjust])
+        if n <= matrix.shape[1] + self.intercept:
             raise NotApplicable(
-                f"needs more rows than terms, but has {n} rows and {design.shape[1] + self.intercept} terms"
+                f"needs more rows than terms, but has {n} rows and {matrix.shape[1] + self.intercept} terms"
             )
         if self.intercept:
-            design = np.column_stack([standardise(design), np.ones(n)])
+            matrix = np.column_stack([standardise(matrix), np.ones(n)])
         else:
-            norms = np.linalg.norm(design, axis=0)
-            design = design / np.where(norms > 0, norms, 1) * n**0.5
-        values, vectors = np.linalg.eigh(design.T @ design / n)
+            norms = np.linalg.norm(matrix, axis=0)
+            matrix = matrix / np.where(norms > 0, norms, 1) * n**0.5
+        values, vectors = np.linalg.eigh(matrix.T @ matrix / n)
         spanning = values > _ROUNDING
         estimable = np.sum(vectors[: len(source), ~spanning] ** 2, axis=1) < _ROUNDING
         rotation = vectors[:, spanning] / np.sqrt(n * values[spanning])
@@ -118,17 +120,17 @@ class RegressionTests(Staged):
         factors, dof = _factors(source), n - rotation.shape[1]
 
         def select(y: Outcome, fdr: float, rng: Rng) -> Selection:
-            if isinstance(y, Continuous):
-                coordinates = y.values @ design @ rotation
+            if y.is_quadratic:
+                coordinates = y.response() @ matrix @ rotation
                 pearson, spread = (
-                    float(np.sum((y.values - design @ (rotation @ coordinates)) ** 2)),
+                    float(np.sum((y.response() - matrix @ (rotation @ coordinates)) ** 2)),
                     contrasts,
                 )
             else:
-                basis = design @ rotation
+                basis = matrix @ rotation
                 _check_events(y, basis.shape[1])
                 fit = regress(basis, y)
-                if isinstance(y, Binary) and fit.at.loss < 1e-3:
+                if y.is_classes and fit.at.loss < 1e-3:
                     raise NotApplicable("the columns separate the two classes, so the regression has no fit")
                 coordinates, pearson = fit.coef, fit.pearson
                 spread = np.linalg.solve(fit.information(basis), contrasts.T).T
@@ -175,26 +177,15 @@ def _p_values(
     y: Outcome, chi2: FloatArray, df: FloatArray, unexplained: FloatArray | float, dof: FloatArray | int
 ) -> FloatArray:
     """Chi-squared tests, or F tests where the outcome has a scale to estimate. NaN where `df` is 0."""
-    one, several = df == 1, df > 1  # one degree of freedom has forms that are far quicker
-    tail = np.full(len(df), np.nan)
+    df = np.where(df > 0, df, np.nan)
     if not y.has_dispersion:
-        tail[one], tail[several] = erfc(np.sqrt(np.abs(chi2[one]) / 2)), chdtrc(df[several], chi2[several])
-        return tail
-    # An exact fit leaves rounding only.
-    floor = 1e-20 * (np.ptp(y.values) ** 2 if isinstance(y, Continuous) else 1)
+        return chdtrc(df, np.abs(chi2))
+    floor = 1e-20 * (np.ptp(y.response()) ** 2 if y.is_quadratic else 1)  # an exact fit leaves rounding only
     dof = np.where(np.greater(dof, 0), dof, np.full(len(df), np.nan))
-    ratio = chi2 / np.maximum(unexplained / dof, floor)
-    tail[one] = t_tail(ratio[one], dof[one])
-    tail[several] = fdtrc(df[several], dof[several], ratio[several] / df[several])
-    return tail
+    return fdtrc(df, dof, chi2 / df / np.maximum(unexplained / dof, floor))
 
 
 def _check_events(y: Outcome, terms: int) -> None:
-    if isinstance(y, Survival):
-        events, what = y.event.sum(), "events"
-    elif isinstance(y, Binary):
-        events, what = min(y.values.sum(), len(y) - y.values.sum()), "rows of the rarer class"
-    else:
-        events, what = np.count_nonzero(y.plain), "non-zero counts"
+    events, what = y.informative_rows()
     if events < _EVENTS_PER_TERM * terms:
         raise NotApplicable(f"needs {_EVENTS_PER_TERM} {what} for each of {terms} terms, but has {events:g}")

@@ -4,15 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knockbench.arrays import BoolArray, FloatArray, Rng, expand_categories, standardise, varies
+from knockbench.arrays import Rng
+from knockbench.contract.protocols import Method, Selector
+from knockbench.contract.results import Selection
+from knockbench.data.columns import expand_categories, standardise, varies
+from knockbench.data.design import Design
+from knockbench.data.outcomes import Outcome
+from knockbench.data.survival import Survival
 from knockbench.errors import NotApplicable
-from knockbench.methods.interface import Selection, Selector
-from knockbench.methods.pvalues import select_by_p_values
 from knockbench.models.horseshoe.families import read_outcome
 from knockbench.models.horseshoe.posterior import Predictors, Run, sample
 from knockbench.models.horseshoe.prior import Horseshoe
-from knockbench.outcomes import Outcome, Survival
-from knockbench.plugins import Staged
+from knockbench.testing.p_values import select_by_p_values
 
 FAMILIES = {
     "continuous": "gaussian",
@@ -20,17 +23,21 @@ FAMILIES = {
     "count": "negative_binomial",
     "survival": "survival",
 }
-MOST_COLUMNS, MOST_CELLS = 10_000, 5_000_000
-INTERVALS = 16
+MOST_COLUMNS, MOST_CELLS = 10_000, 5_000_000  # beyond these, one fit takes minutes
+INTERVALS = 16  # of the baseline hazard, which is nearly constant on the clock used here
 INTERCEPT_SD = 5.0  # wide, because nothing is known here of the outcome's level
 
 
 @dataclass(frozen=True)
-class HorseshoeMethod(Staged):
+class HorseshoeMethod(Method):
     """Treat 2 min(P(b > 0), P(b < 0)) as a p-value, as Ohlssen et al. (2020) do. There is no FDR guarantee.
 
     Columns are standardised. A categorical variable gets its levels' least value, times their number.
-    The settings are those of `HorseshoeRegression`.
+
+    Parameters
+    ----------
+    prior, par_ratio, chains, draws, warmup
+        As in `HorseshoeRegression`.
     """
 
     prior: str = "regularised"
@@ -39,15 +46,18 @@ class HorseshoeMethod(Staged):
     draws: int = 500
     warmup: int = 60
 
+    takes = frozenset({"categorical", "adjust"})
+    description = "the Benjamini-Hochberg procedure on posterior sign probabilities under a horseshoe prior"
+    references = ("Piironen and Vehtari (2017), Electronic Journal of Statistics",)
+
     def __post_init__(self) -> None:
         self._settings()
 
     def _settings(self) -> tuple[Horseshoe, Run]:
         return Horseshoe(self.prior, self.par_ratio, INTERCEPT_SD), Run(self.chains, self.draws, self.warmup)
 
-    def prepare(
-        self, X: FloatArray, rng: Rng, categorical: BoolArray | None = None, adjust: FloatArray | None = None
-    ) -> Selector:
+    def prepare(self, design: Design, fdr: float, rng: Rng) -> Selector:
+        X, categorical, adjust = design.X, design.categorical, design.adjust
         n, p = X.shape
         columns, source = expand_categories(X, categorical)
         if len(source) > MOST_COLUMNS or columns.size > MOST_CELLS:
@@ -66,10 +76,11 @@ class HorseshoeMethod(Staged):
         def select(y: Outcome, fdr: float, rng: Rng) -> Selection:
             if y.kind not in FAMILIES:
                 raise NotApplicable(f"has no family for a {y.kind} outcome")
-            if isinstance(y, Survival):
+            if y.is_timed:
                 # Proportional hazards ignore the clock. On the Nelson-Aalen clock a few intervals fit any
                 # baseline; on the raw one, null columns would be selected to make up for the misfit.
-                y = Survival(np.maximum(y.event - y.null_fit().residual, 0), y.event)
+                event = y.parts[1]
+                y = Survival(np.maximum(event - y.null_fit().residual, 0), event)
             family = read_outcome(FAMILIES[y.kind], y, INTERVALS)
             positive = sample(predictors, family, *self._settings(), rng).positive[: len(source)]
             p_values = np.where(levels > 0, 1.0, np.nan)

@@ -1,1 +1,5 @@
 """Numerical fits, which know nothing of knockoffs or error rates."""
+
+PUBLIC = {
+    "HorseshoeRegression": "horseshoe.estimator",
+}

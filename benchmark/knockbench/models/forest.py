@@ -6,7 +6,8 @@ It splits on quantile bins, so a node costs no sort, and no monotone change of a
 import numpy as np
 from numpy.typing import NDArray
 
-from knockbench.arrays import FloatArray, IntArray, Rng, kernel
+from knockbench.arrays import FloatArray, IntArray, Rng
+from knockbench.compiled import kernel
 
 BINS = 32
 _BATCH_CELLS = 10_000_000

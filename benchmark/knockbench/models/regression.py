@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knockbench.arrays import FloatArray, IntArray, kernel, standardise
-from knockbench.outcomes import Count, Derivatives, Outcome
+from knockbench.arrays import FloatArray, IntArray
+from knockbench.compiled import kernel
+from knockbench.data.columns import standardise
+from knockbench.data.outcomes import Derivatives, Outcome
 
 
 def explained_basis(n: int, adjust: FloatArray | None) -> FloatArray:
@@ -51,10 +53,10 @@ def regress(basis: FloatArray, y: Outcome) -> Fit:
     n, k = basis.shape
     ones = np.ones(n)
     fit = newton(basis, y, basis.T @ (y.offset(ones) * ones), ones, np.zeros(k))
-    if isinstance(y, Count):
+    if y.overdisperses:
         for _ in range(2):
             mean = np.exp(fit.eta)
-            excess = np.sum((y.values - mean) ** 2 * n / max(n - k, 1) - mean) / np.sum(mean**2)
+            excess = np.sum((y.response() - mean) ** 2 * n / max(n - k, 1) - mean) / np.sum(mean**2)
             fit = newton(basis, y, fit.coef, 1 / (1 + max(excess, 0) * mean), np.zeros(k))
     return fit
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from knockbench.arrays import BoolArray, FloatArray
-from knockbench.models.products import column_products, predictor
+from knockbench.models.lasso.products import column_products, predictor
 
 _LEVEL = 0.1  # of the Benjamini-Hochberg test that admits predictors
 _PATIENCE, _GAIN = 2, 0.005  # stop after so many steps that lower the error by less than this share

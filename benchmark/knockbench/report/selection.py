@@ -1,6 +1,6 @@
 """The table and the page of one selection."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from knockbench.arrays import FloatArray
+from knockbench.analysis.effects import Effect, SurvivalPanel
+from knockbench.contract.results import Match
 from knockbench.errors import InputError
 from knockbench.report import style
 from knockbench.report.files import write_csv, write_text
-from knockbench.report.findings import Effect, Findings, SurvivalPanel
+from knockbench.report.findings import Findings
 
 MOST_CURVES = 60
 _WIDTH = 9.0
@@ -38,8 +39,8 @@ def write_selection(findings: Findings, folder: Path) -> None:
     figures = {"scores": _scores(findings)}
     if findings.effects:
         figures["effects"] = _effects(findings.effects[:MOST_CURVES], findings.effect_axis)
-    if len(findings.details.get("match", {}).get("data", ())):
-        figures["match"] = _match(findings.details["match"])
+    if findings.found.match and len(findings.found.match.data):
+        figures["match"] = _match(findings.found.match)
     if findings.survival:
         figures["survival"] = _survival(findings.survival, findings.time_axis)
     page = style.render(
@@ -115,7 +116,7 @@ def _scores(findings: Findings) -> Figure:
     ranked.xaxis.set_major_formatter("{x:,.0f}")
     ranked.tick_params(which="minor", labelbottom=False)
     ranked.axhline(0, color=style.GREY, linewidth=0.6)
-    if np.isfinite(threshold := findings.details.get("threshold", np.inf)):
+    if (threshold := findings.found.threshold) is not None and np.isfinite(threshold):
         for sign in (1, -1):
             named.axvline(sign * threshold, color=style.BLUE, linestyle="--", linewidth=0.9)
             ranked.axhline(sign * threshold, color=style.BLUE, linestyle="--", linewidth=0.9)
@@ -123,17 +124,17 @@ def _scores(findings: Findings) -> Figure:
     return figure
 
 
-def _match(match: Mapping[str, FloatArray]) -> Figure:
+def _match(match: Match) -> Figure:
     figure = style.new_figure(_WIDTH, 2.8)
     *pairs, own = figure.subplots(1, 3)
     titles = {"mixed": "A variable and another's knockoff", "knockoff": "Two knockoffs"}
     for axes, (key, title) in zip(pairs, titles.items(), strict=True):
         axes.axline((0, 0), slope=1, color=style.GREY, linewidth=0.7)
-        axes.scatter(match["data"], match[key], s=7, color=style.BLUE, alpha=0.5, linewidths=0)
+        axes.scatter(match.data, getattr(match, key), s=7, color=style.BLUE, alpha=0.5, linewidths=0)
         axes.set(
             xlim=(-1, 1), ylim=(-1, 1), xlabel="Correlation in the data", ylabel="Correlation", title=title
         )
-    own.hist(match["self"], bins=np.linspace(-1, 1.0001, 41), color=style.BLUE)
+    own.hist(match.own, bins=np.linspace(-1, 1.0001, 41), color=style.BLUE)
     own.set(xlabel="Correlation", ylabel="Variables", title="A variable and its own knockoff")
     return figure
 

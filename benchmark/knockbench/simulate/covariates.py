@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from knockbench.arrays import FloatArray, Rng
-from knockbench.errors import InputError, check_choice, check_count
-from knockbench.methods.interface import Design
-from knockbench.simulate.checks import check_between
+from knockbench.checks import check_between, check_choice, check_count
+from knockbench.data.design import Design
+from knockbench.errors import InputError
 
 MOST_VALUES = 10**9
 
@@ -63,10 +63,9 @@ class Autoregressive(Correlated):
         return self._scaled(self._chain(rng))
 
     def _scaled(self, design: Design) -> Design:
-        unit = design.covariance
-        if not self.divide_by_n or unit is None:
+        if not self.divide_by_n:
             return design
-        return Design(design.X / np.sqrt(self.n), covariance=lambda: unit() / self.n)
+        return Design(design.X / np.sqrt(self.n), covariance=lambda: design.input("covariance") / self.n)
 
 
 @dataclass(frozen=True)
@@ -116,7 +115,7 @@ class Mixed(Correlated):
     """AR(1) columns made, in turn, numeric, binary (31% ones), four-level categorical and 60% tied."""
 
     def __call__(self, rng: Rng) -> Design:
-        X = self._chain(rng).X
+        X = self._chain(rng).X.copy()
         X[:, 1::4] = X[:, 1::4] > 0.5
         quartile = np.digitize(X[:, 2::4], [-0.6745, 0, 0.6745])
         X[:, 2::4] = np.array([2, 0, 3, 1])[quartile]  # the codes' order must carry no information

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from knockbench.arrays import FloatArray, Rng
-from knockbench.outcomes import Binary, Continuous, Count, Survival
-from knockbench.simulate.checks import check_between
+from knockbench.checks import check_between
+from knockbench.data.survival import Survival
+from knockbench.data.valued import Binary, Continuous, Count
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knockbench.arrays import BoolArray, FloatArray, IntArray, Rng, standardise, varies
-from knockbench.errors import InputError, check_choice, check_count
-from knockbench.simulate.checks import check_between
+from knockbench.arrays import BoolArray, FloatArray, IntArray, Rng
+from knockbench.checks import check_between, check_choice, check_count
+from knockbench.data.columns import standardise, varies
+from knockbench.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class Planted:
     def _sum(self, X: FloatArray, columns: IntArray, categorical: BoolArray | None, rng: Rng) -> FloatArray:
         terms = X[:, columns]
         if self.normal_scores and len(columns):
-            from knockbench.models.ranks import normal_scores, rank_range
+            from knockbench.data.ranks import normal_scores, rank_range
 
             terms = standardise(normal_scores(*rank_range(terms.T)).T)
         if self.shape == "squared":  # the square of a balanced binary column's scores would be constant

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from knockbench.arrays import IntArray, Rng
-from knockbench.errors import InputError, check_choice, check_count
-from knockbench.knockoffs.units import find_units
-from knockbench.methods.interface import Design
-from knockbench.simulate.data import subset
+from knockbench.checks import check_choice, check_count
+from knockbench.data.design import Design
+from knockbench.data.units import find_units
+from knockbench.errors import InputError
 from knockbench.tables.covariates import Covariates, load_covariates
 
 
@@ -45,7 +45,7 @@ class Table:
         """What was read, dropped or changed."""
         n, p = self._whole.X.shape
         duplicates = self._file.X.shape[1] - p
-        left_out = [f"Left out {duplicates} columns that duplicate another."] * bool(duplicates)
+        left_out = [f"Left out {duplicates} columns that duplicate another."] if duplicates else []
         return [*self._file.notes, *left_out, f"Signals are planted in {n:,} rows x {p:,} variables."]
 
     @cached_property
@@ -55,11 +55,11 @@ class Table:
     @cached_property
     def _whole(self) -> Design:
         X, categorical = self._file.X, self._file.categorical
-        return subset(Design(X, categorical), np.arange(len(X)), find_units(X, categorical, None).kept)
+        return Design(X, categorical).take(columns=find_units(X, categorical, None).kept)
 
     def __call__(self, rng: Rng) -> Design:
         def some(size: int | None, total: int) -> IntArray:
             return np.sort(rng.choice(total, size or total, replace=False))
 
         n, p = self._whole.X.shape
-        return subset(self._whole, some(self.n, n), some(self.p, p))
+        return self._whole.take(some(self.n, n), some(self.p, p))

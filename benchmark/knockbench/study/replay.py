@@ -4,17 +4,18 @@ import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from knockbench.arrays import FloatArray, IntArray
-from knockbench.config.names import unknown
+from knockbench.checks import check_count
 from knockbench.config.sources import refresh
-from knockbench.errors import InputError, check_count
-from knockbench.methods.interface import Design, Selection
-from knockbench.outcomes import Outcome
-from knockbench.simulate.data import own_copy
+from knockbench.contract.results import Selection
+from knockbench.data.design import Design
+from knockbench.data.outcomes import Outcome
+from knockbench.errors import InputError, unknown
 from knockbench.study import tasks
 from knockbench.study.plan import Cell, Plan
 
@@ -29,10 +30,10 @@ class Replay:
     selections: dict[str, Selection]  # by method
     errors: dict[str, Exception | SystemExit]  # by method: its skip or its failure, with the traceback
 
-    @property
+    @cached_property
     def X(self) -> FloatArray:
         """The covariates, of shape (n, p)."""
-        return self.design.X
+        return self.design.X.copy()
 
     @property
     def y(self) -> object:
@@ -61,7 +62,7 @@ def replay_cells(plan: Plan, scenario: str | None, amplitude: float | None, repl
                 selections[cell.method.name] = tasks.prepare(recipe, replicate, design)(case, y)
             except tasks.FAULTS as error:
                 errors[cell.method.name] = error
-    return Replay(own_copy(design), y, truth, selections, errors)
+    return Replay(design, y, truth, selections, errors)
 
 
 def _only(cells: list[Cell], what: str, wanted: object, values: list[object]) -> list[Cell]:

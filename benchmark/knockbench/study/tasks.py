@@ -12,14 +12,17 @@ from typing import Any
 
 import numpy as np
 
-from knockbench.arrays import IntArray, standardise
-from knockbench.config.names import one_line
+from knockbench.arrays import IntArray
 from knockbench.config.targets import instantiate, is_packaged, targets
-from knockbench.errors import InputError, NotApplicable
+from knockbench.contract.adapter import as_method
+from knockbench.contract.results import Selection
+from knockbench.data.columns import standardise
+from knockbench.data.design import Design
+from knockbench.data.outcome_types import as_outcome
+from knockbench.data.outcomes import Outcome
+from knockbench.errors import InputError, NotApplicable, one_line
 from knockbench.methods import interface
-from knockbench.methods.interface import Design, Selection
-from knockbench.outcomes import Outcome, as_outcome
-from knockbench.simulate.data import draw_design, draw_outcome, own_copy, subset
+from knockbench.simulate.data import draw_design, draw_outcome
 from knockbench.study.records import DONE, FAILED, SKIPPED, Case, Recipe, Result
 from knockbench.study.seeds import stream
 
@@ -71,8 +74,8 @@ def load(settings: dict[str, Any]) -> None:
 def prepare(recipe: Recipe, replicate: int, design: Design) -> Callable[[Case, Outcome], Selection]:
     """A method, newly built, after its work that needs no outcome."""
     rng = stream(recipe.seed, "prepare", recipe.method, recipe.covariates["_target_"], replicate)
-    method = instantiate(recipe.settings, "method")
-    selector = interface.prepare(method, own_copy(design), recipe.fdr, rng)
+    method = as_method(instantiate(recipe.settings, "method"))
+    selector = interface.prepare(method, design, recipe.fdr, rng)
     state = rng.bit_generator.state
 
     def select(case: Case, y: Outcome) -> Selection:
@@ -85,14 +88,12 @@ def prepare(recipe: Recipe, replicate: int, design: Design) -> Callable[[Case, O
 
 def score(selection: Selection, truth: IntArray, design: Design, seconds: float) -> Result:
     """Count the discoveries. A group is selected if any member is, and true if any member is."""
-    groups = selection.details.get("groups") if design.groups is None else design.groups
+    groups = selection.groups if design.groups is None else design.groups
     selected, true = selection.selected.tolist(), truth.tolist()
     if groups is None:
         found, real = set(selected), set(true)
-    elif (labels := np.asarray(groups)).shape == design.X.shape[1:]:
-        found, real = set(labels[selection.selected].tolist()), set(labels[truth].tolist())
     else:
-        raise InputError(f"groups must hold one label a column, not shape {labels.shape}")
+        found, real = set(groups[selection.selected].tolist()), set(groups[truth].tolist())
     counts = len(found), len(found & real), len(real)
     return Result(DONE, "", seconds, *counts, groups is not None, design.X.shape[1], selected, true)
 
@@ -103,7 +104,7 @@ def setback(error: BaseException, in_data: bool = False) -> Result:
         return Result(SKIPPED, one_line(error))
     frame = traceback.extract_tb(error.__traceback__)[-1]
     place = "" if isinstance(error, InputError) else f" ({Path(frame.filename).name}, line {frame.lineno})"
-    message = "cannot build the data set: " * in_data + one_line(error)[:500] + place
+    message = ("cannot build the data set: " if in_data else "") + one_line(error)[:500] + place
     return Result(FAILED, message.encode(errors="replace").decode())
 
 
@@ -115,7 +116,7 @@ def rehearse(simulator: Simulator, recipe: Recipe) -> None:
         whole = simulator.design(recipe, 0)
         n, p = whole.X.shape
         columns = np.clip(math.ceil(60 * p / n), 12, 64)  # the shape decides which kernels run
-        design = subset(whole, np.arange(min(n, 60)), np.arange(min(p, columns)))
+        design = whole.take(np.arange(min(n, 60)), np.arange(min(p, columns)))
         select = prepare(recipe, 0, design)
         eta = standardise(design.X[:, :1])[:, 0]
         for case in {case.outcome["_target_"]: case for case in recipe.cases.values()}.values():

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from knockbench.arrays import FloatArray, IntArray
+from knockbench.data.design import Design
 from knockbench.errors import InputError
-from knockbench.outcomes import Binary, Survival
 from knockbench.tables import columns, identifiers, leaks
 from knockbench.tables.covariates import impute, named_columns, variables
-from knockbench.tables.frames import Covariates, check_rows, has_levels
+from knockbench.tables.frames import Covariates, check_rows, dummies, group_codes, has_levels
 from knockbench.tables.groups import read_groups
 from knockbench.tables.names import counted, find, matches, quoted, split_names
 from knockbench.tables.responses import Response, read_response
@@ -50,6 +50,17 @@ class Dataset:
     groups: list[str | None] | None
     notes: list[str]  # what was dropped or changed
     warnings: list[str]  # what the user should check
+
+    @property
+    def design(self) -> Design:
+        """All but the outcome, as a method takes it."""
+        return Design(
+            self.covariates.X,
+            categorical=self.covariates.categorical,
+            groups=None if self.groups is None else group_codes(self.groups),
+            adjust=dummies(self.adjust) if self.adjust else None,
+            treatment=self.treatment.X[:, 0] if self.treatment else None,
+        )
 
 
 def load_dataset(request: Request) -> Dataset:
@@ -187,9 +198,7 @@ def _complete_rows(
 
 
 def _leaking(table: Table, response: Response, gone: list[int], notes: list[str]) -> list[int]:
-    outcome = response.outcome
-    parts = [outcome.time, outcome.event.astype(float)] if isinstance(outcome, Survival) else [outcome.plain]
-    found = sorted({j for part in parts for j in leaks.restating(table, part)} - set(gone))
+    found = sorted({j for part in response.outcome.parts for j in leaks.restating(table, part)} - set(gone))
     if found:
         names = quoted(table.names[j] for j in found)
         notes.append(f"left out {counted(len(found), 'column')} restating the outcome: {names}")
@@ -231,6 +240,6 @@ def _warnings(covariates: Covariates, response: Response) -> list[str]:
     if not suspects:
         return []
     advice = "use --drop for anything measured after baseline"
-    if not isinstance(response.outcome, Binary | Survival):
+    if not (response.outcome.is_classes or response.outcome.is_timed):
         advice += f", and --event if {response.name!r} is a survival time"
     return [f"some variables have the names of endpoints ({quoted(suspects)}): {advice}"]

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from knockbench.arrays import BoolArray, FloatArray, IntArray, first_not_finite
+from knockbench.arrays import BoolArray, FloatArray, IntArray
+from knockbench.data.columns import contrasts_of, first_not_finite, varies
 from knockbench.errors import InputError
 from knockbench.tables.names import counted, quoted
 
@@ -31,6 +32,21 @@ class Covariates:
         levels = {new: self.levels[old] for new, old in enumerate(columns) if old in self.levels}
         names = [self.names[j] for j in columns]
         return Covariates(self.X.take(columns, axis=1), names, self.categorical[columns], levels, self.notes)
+
+
+def dummies(covariates: Covariates) -> FloatArray | None:
+    """The columns that vary, with each categorical one as dummies of all its levels but the first."""
+    X = contrasts_of(covariates.X, covariates.categorical)[0]
+    X = X[:, varies(X)]
+    return X if X.shape[1] else None
+
+
+def group_codes(labels: Any) -> IntArray:
+    """Codes in order of first appearance. A column without a label is a group of its own."""
+    import pandas as pd
+
+    codes = pd.factorize(np.asarray(labels, dtype=object))[0]
+    return pd.factorize(np.where(codes < 0, -1 - np.arange(len(codes)), codes))[0]
 
 
 def check_rows(n: int, notes: Sequence[str] = ()) -> None:

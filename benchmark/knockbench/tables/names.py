@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
 
 import numpy as np
 
-from knockbench.errors import InputError
+from knockbench.errors import InputError, nearest_name
 
 _UNIT = "(patient|subject|subj|usubj|sample|case|participant|record|person|donor|animal|specimen|row|pat|pt)"
 _ROW_LABEL = re.compile(
@@ -80,8 +79,7 @@ def find(name: str, names: Sequence[str], where: str) -> int:
     if len(found) > 1:
         raise InputError(f"{where} has {len(found)} columns called {name!r}; rename all but one")
     if not found:
-        spelt = {other.casefold(): other for other in names}
-        nearest = [spelt[key] for key in get_close_matches(name.casefold(), spelt, 1, 0.5)]
-        hint = f"did you mean {quoted(nearest)}?" if nearest else f"the columns are {quoted(names)}"
+        nearest = nearest_name(name, names)
+        hint = f"did you mean {quoted([nearest])}?" if nearest else f"the columns are {quoted(names)}"
         raise InputError(f"there is no column {name!r} in {where}; {hint}")
     return found[0]

@@ -7,8 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from knockbench.arrays import BoolArray, FloatArray
-from knockbench.errors import InputError, check_choice
-from knockbench.outcomes import Binary, Outcome, Survival, as_outcome, valued_kinds
+from knockbench.checks import check_choice
+from knockbench.data.outcome_types import as_outcome, valued_kinds
+from knockbench.data.outcomes import Outcome
+from knockbench.data.survival import Survival
+from knockbench.data.valued import Binary
+from knockbench.errors import InputError
 from knockbench.tables import columns
 from knockbench.tables.names import counted, quoted
 from knockbench.tables.table import Table

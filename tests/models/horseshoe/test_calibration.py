@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
+from knockbench.data.valued import Binary
 from knockbench.models.horseshoe import kernels, likelihoods, prior
 from knockbench.models.horseshoe.chain import GaussianChain, Start
 from knockbench.models.horseshoe.corrected import CorrectedChain
-from knockbench.outcomes import Binary
 
 N, SHRUNK, GLOBAL_SCALE, CUTS = 12, 5, 0.3, np.array([0.5])
 TWINS = np.array([[0, 1, -1], [1, 0, -1], [1, 2, 1]])

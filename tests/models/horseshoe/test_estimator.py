@@ -165,7 +165,7 @@ def test_empty_ordinal_levels_get_a_small_probability(X, rng):
     ("settings", "message"),
     [
         ({"family": "poisson"}, "family must be one of"),
-        ({"par_ratio": 0}, "par_ratio must be a positive"),
+        ({"par_ratio": 0}, "par_ratio must be a number above 0"),
         ({"draws": 0.5}, "draws must be a whole"),
         ({"draws": 10**9}, "at most"),
         ({"family": "bernoulli"}, "two values"),

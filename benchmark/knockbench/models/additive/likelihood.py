@@ -4,12 +4,12 @@ import numpy as np
 from scipy.special import gammaln
 
 from knockbench.arrays import FloatArray, Rng
+from knockbench.data.outcomes import Outcome
 from knockbench.models.additive.moves import Working
-from knockbench.outcomes import Continuous, Count, Outcome
 
 _RIDGE = 0.5  # prior precision of a standardised adjustment covariate; it rules out separation
 _LONGEST_STEP = 10.0  # on the link scale, that one row may ask for
-_LEAST_WEIGHT = 0.01
+_LEAST_WEIGHT = 0.01  # so that a row that is fitted perfectly still holds a step back
 
 # Continuous noise is Student's t, so that an outlier does not drown the signals. The last choice is normal.
 _FREEDOM = np.array([2.0, 4.0, 10.0, 1e4])
@@ -33,12 +33,12 @@ class Likelihood:
     def approximate(self, rng: Rng) -> Working:
         """The quadratic approximation at the current predictor, after a Newton step in the adjustment."""
         _, residual, weight = self.y.derivatives(self.eta, self.ones)
-        if isinstance(self.y, Continuous):
+        if self.y.is_quadratic:
             weight = self._student_weights(residual, rng)
             residual = weight * residual
         else:
-            if isinstance(self.y, Count):
-                residual, weight = self._negative_binomial(self.y.values, weight)
+            if self.y.overdisperses:
+                residual, weight = self._negative_binomial(self.y.response(), weight)
             weight = np.maximum(weight, np.maximum(np.abs(residual) / _LONGEST_STEP, _LEAST_WEIGHT))
         weighted = self.adjust * weight
         inverse = np.linalg.inv(weighted @ self.adjust.T + np.diag(self.ridge))

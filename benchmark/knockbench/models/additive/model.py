@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from knockbench.arrays import FloatArray, IntArray, Rng, standardise
+from knockbench.arrays import FloatArray, IntArray, Rng
+from knockbench.data.columns import standardise
+from knockbench.data.outcomes import Outcome
+from knockbench.data.ranks import normal_scores, rank_range
 from knockbench.models.additive.likelihood import Likelihood
 from knockbench.models.additive.moves import Columns, Effects, expand, sweep, variances
 from knockbench.models.additive.prior import draw_prior
-from knockbench.models.ranks import normal_scores, rank_range
-from knockbench.outcomes import Continuous, Outcome, Survival
 
 _CHUNK = 100_000  # cells expanded at a time
 _FULL_EVERY = 10  # sweeps; the others visit only the likeliest variables
@@ -55,8 +56,7 @@ class AdditiveModel:
 
     def inclusion(self, y: Outcome, chains: int, sweeps: int, rng: Rng) -> FloatArray:
         """The chance (modifiers, rivals * p) of each column's effect. A fifth of a chain is warm-up."""
-        if isinstance(y, Continuous):
-            y = Continuous(standardise(y.values[:, None]))
+        y, _ = y.standardised()
         total = np.mean([self._chain(y, sweeps, rng) for _ in range(chains)], axis=0)
         return total.transpose(0, 2, 1).reshape(len(self.terms), -1)
 
@@ -84,7 +84,7 @@ class AdditiveModel:
                     active = effects.choice >= 0
                     ranked = np.argsort(-np.where(active, np.inf, interest[term]))
                     likeliest[term] = ranked[: _LIKELIEST + 2 * active.sum()]
-                    if not isinstance(y, Continuous | Survival):
+                    if not (y.is_quadratic or y.is_timed):
                         self._reweigh(term, likeliest[term], fit.weight, columns.scale)
                 if step >= warm_up:
                     total[term, visit] += chances

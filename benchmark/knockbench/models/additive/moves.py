@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knockbench.arrays import FloatArray, IntArray, Rng, kernel
+from knockbench.arrays import FloatArray, IntArray, Rng
+from knockbench.compiled import kernel
 
 SHAPES = ("linear", "linear in rank", "square", "step", "upper hinge", "lower hinge", "bump", "wave")
 _COUNT = len(SHAPES)

@@ -10,7 +10,8 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from knockbench.arrays import FloatArray, IntArray
-from knockbench.errors import InputError, check_count
+from knockbench.checks import check_count
+from knockbench.errors import InputError
 from knockbench.models.horseshoe import diagnostics, families
 from knockbench.models.horseshoe.posterior import Predictors, Run, sample
 from knockbench.models.horseshoe.prior import Horseshoe

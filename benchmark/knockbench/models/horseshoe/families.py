@@ -13,9 +13,12 @@ from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from knockbench.arrays import FloatArray, Rng
-from knockbench.errors import InputError, check_choice, check_count
+from knockbench.checks import check_choice, check_count
+from knockbench.data.outcome_types import as_outcome
+from knockbench.data.survival import Survival
+from knockbench.data.valued import Binary, Continuous, Count
+from knockbench.errors import InputError
 from knockbench.models.horseshoe import likelihoods
-from knockbench.outcomes import Binary, Continuous, Count, Survival, as_outcome
 
 MOST_LEVELS = 100  # of an ordinal outcome, and intervals of a survival outcome
 

@@ -7,7 +7,8 @@ import math
 
 import numpy as np
 
-from knockbench.arrays import BoolArray, FloatArray, IntArray, kernel
+from knockbench.arrays import BoolArray, FloatArray, IntArray
+from knockbench.compiled import kernel
 
 
 @kernel

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import betaln, digamma, expit
 
 from knockbench.arrays import BoolArray, FloatArray, IntArray
-from knockbench.outcomes import Binary
+from knockbench.data.valued import Binary
 
 SHAPE_PRIOR = 0.4, 0.3  # the negative binomial shape is inverse gamma, as in brms
 

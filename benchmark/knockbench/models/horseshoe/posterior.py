@@ -6,8 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from knockbench.arrays import BoolArray, FloatArray, IntArray, Rng, standardise, varies
-from knockbench.errors import InputError, check_count
+from knockbench.arrays import BoolArray, FloatArray, IntArray, Rng
+from knockbench.checks import check_count
+from knockbench.data.columns import standardise, varies
+from knockbench.errors import InputError
 from knockbench.models.horseshoe.chain import Chain, GaussianChain, Start
 from knockbench.models.horseshoe.corrected import CorrectedChain
 from knockbench.models.horseshoe.families import Family, Gaussian, Linked
@@ -87,7 +89,8 @@ def start_chain(predictors: Predictors, family: Family, prior: Horseshoe, rng: R
     """A chain at zero coefficients and random scales."""
     columns = predictors.columns[: predictors.p + family.has_intercept]
     others = UNSHRUNK_SD / predictors.columns[predictors.shrunk : -1].std(axis=1)
-    others = np.append(others, [prior.intercept_sd] * family.has_intercept)
+    if family.has_intercept:
+        others = np.append(others, prior.intercept_sd)
     for smooth in predictors.smooths:
         others[smooth] = rng.uniform(0.1, 1)
     tau = Horseshoe().global_scale(predictors.n) * np.exp(rng.uniform(-1, 1))

@@ -7,12 +7,11 @@ regularised horseshoe of Piironen and Vehtari (2017). With c infinite it is the 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from numbers import Real
 
 import numpy as np
 
 from knockbench.arrays import FloatArray, IntArray, Rng
-from knockbench.errors import InputError, check_choice
+from knockbench.checks import check_between, check_choice
 
 SLAB_SHAPE, SLAB_RATE = 2.0, 8.0  # c^2 is inverse gamma: a Student t slab with 4 degrees and scale 2
 UNSHRUNK_SD = 2.5  # per standard deviation of the column
@@ -29,9 +28,7 @@ class Horseshoe:
     def __post_init__(self) -> None:
         check_choice("prior", self.kind, ("regularised", "original"))
         for name in ("par_ratio", "intercept_sd"):
-            value = getattr(self, name)
-            if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
-                raise InputError(f"{name} must be a positive number, not {value!r}")
+            check_between(name, getattr(self, name), 0)
 
     def global_scale(self, n: int) -> float:
         """The scale of tau's half-Cauchy prior, in units of sigma."""

@@ -14,9 +14,11 @@ from formulaic.errors import DataMismatchWarning, FormulaicError
 from formulaic.utils.stateful_transforms import stateful_transform
 from scipy.linalg import null_space
 
-from knockbench.arrays import BoolArray, FloatArray, IntArray, varies
-from knockbench.errors import InputError, check_count
-from knockbench.outcomes import Survival
+from knockbench.arrays import BoolArray, FloatArray, IntArray
+from knockbench.checks import check_count
+from knockbench.data.columns import varies
+from knockbench.data.survival import Survival
+from knockbench.errors import InputError
 
 
 @stateful_transform

@@ -1,0 +1,1 @@
+"""One table's selection, and the effects of what was selected."""

@@ -1,0 +1,21 @@
+"""Compiling hot loops with numba."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile `function` with numba, cached on disk wherever a folder can be written.
+
+    A kernel may call only kernels of its own file, because numba's cache does not notice edits
+    elsewhere. Sums may be reordered, so that they vectorise; NaN and infinity keep their meaning.
+    """
+    from numba import njit
+
+    options: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "nogil": True}
+    try:
+        return cast(_Function, njit(cache=True, **options)(function))
+    except RuntimeError:  # a read-only install and no writable home
+        return cast(_Function, njit(**options)(function))

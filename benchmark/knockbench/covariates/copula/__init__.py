@@ -1,0 +1,1 @@
+"""A Gaussian copula with latent factors and a sparse graph."""

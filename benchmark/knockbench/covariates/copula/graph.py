@@ -1,0 +1,190 @@
+"""A sparse Gaussian model, in which each variable is regressed on a few earlier ones.
+
+Its precision matrix is L'L, where row j of the sparse matrix L takes the variables to j's standardised
+residual. Variables are rows throughout.
+"""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from knockbench.arrays import FloatArray, IntArray, Rng
+from knockbench.compiled import kernel
+from knockbench.covariates.neighbours import nearest
+
+_NEIGHBOURS = 64  # candidate parents; forward selection costs their square
+_TALL = 4  # rows per variable, from which a root of the Gram matrix is quicker to work with
+_LEAST_VARIANCE = 1e-6  # keeps the precision finite when variables are collinear
+
+
+class Search:
+    """Each variable's nearest predecessors, given `residuals` (q, n) with `freedom` degrees of freedom."""
+
+    def __init__(self, residuals: FloatArray, freedom: int) -> None:
+        self.residuals, self.freedom = residuals, freedom
+
+    @cached_property
+    def compact(self) -> FloatArray:
+        """Variables with the residuals' inner products, and no more columns than those need."""
+        q, n = self.residuals.shape
+        if n < _TALL * q:
+            return self.residuals
+        values, vectors = np.linalg.eigh(self.residuals @ self.residuals.T)
+        return np.ascontiguousarray(vectors * np.sqrt(values.clip(0)))
+
+    @cached_property
+    def candidates(self) -> IntArray:
+        """The possible parents of each variable, padded with -1."""
+        lengths = np.sqrt(np.vecdot(self.compact, self.compact) + _LEAST_VARIANCE)
+        unit = np.divide(self.compact, lengths[:, None], dtype=np.float32)
+        index, strength = nearest(unit, min(len(unit) - 1, _NEIGHBOURS))
+        position = _tree_order(index, strength)
+        earlier = position[index] < position[:, None]
+        return np.take_along_axis(np.where(earlier, index, -1), np.argsort(~earlier, 1, kind="stable"), 1)
+
+    def fit(self, dense: bool = False) -> tuple[IntArray, sparse.csr_array]:
+        """The parents, padded with -1, by forward selection among the candidates, and the matrix L."""
+        q, width = self.candidates.shape
+        # About the largest squared z-score that chance gives among q candidates.
+        # In dense data, a variable with several parents has weaker real edges too. In sparse data, lowering
+        # the bar like this would let one chance edge bring in the next, and cost knockoffs their distance.
+        entry = np.maximum(2 * np.log(q) - 1 - 5 * dense * np.log(np.arange(width).clip(1)), 4.0)
+        entry[self.freedom // 5 :] = np.inf
+        fitted = _regress(self.compact, self.candidates, self.freedom, entry)
+        return fitted[0], _root(*fitted)
+
+
+def fit_root(residuals: FloatArray, parents: IntArray, freedom: int) -> sparse.csr_array:
+    """The matrix L, by least squares on the given parents."""
+    return _root(*_regress(residuals, parents, freedom, np.zeros(parents.shape[1])))
+
+
+def _root(parents: IntArray, coefficients: FloatArray, variance: FloatArray) -> sparse.csr_array:
+    q = len(parents)
+    columns = np.column_stack([np.arange(q), parents])
+    entries = np.column_stack([np.ones(q), -coefficients]) / np.sqrt(variance)[:, None]
+    present = columns >= 0
+    return sparse.csr_array(
+        (entries[present], columns[present], np.append(0, present.sum(1).cumsum())), (q, q)
+    )
+
+
+def _tree_order(index: IntArray, strength: FloatArray) -> IntArray:
+    """Positions along the strongest spanning tree, parents first: so a tree needs no extra edge."""
+    from scipy.sparse import csgraph
+
+    q, count = index.shape
+    # An extra node, far from all others, joins the trees of a forest.
+    starts = np.append(np.arange(q + 1) * count, q * (count + 1)).astype(np.int32)
+    tails = np.append(index, np.arange(q)).astype(np.int32)
+    lengths = np.append(2.0 - strength, np.full(q, 3.0))
+    graph = sparse.csr_array((lengths, tails, starts), shape=(q + 1, q + 1))
+    graph.sort_indices()
+    tree = csgraph.minimum_spanning_tree(graph, overwrite=True)
+    return np.argsort(csgraph.breadth_first_order(tree, q, directed=False, return_predecessors=False)[1:])
+
+
+@kernel
+def _regress(
+    variables: FloatArray, candidates: IntArray, freedom: int, entry: FloatArray
+) -> tuple[IntArray, FloatArray, FloatArray]:
+    """Forward selection, while the best candidate's squared z-score exceeds the step's `entry`."""
+    (q, width), n = candidates.shape, variables.shape[1]
+    parents, coefficients, variance = np.full((q, width), -1), np.zeros((q, width)), np.empty(q)
+    norms = np.zeros(q)
+    for j in range(q):
+        for i in range(n):
+            norms[j] += variables[j, i] ** 2
+    # The Cholesky factor of the chosen parents grows a row at a time, over all candidates and then the child.
+    factor, left, cross = np.empty((width, width + 1)), np.empty(width), np.empty(width)
+    chosen = np.empty(width, np.int64)
+    for j in range(q):
+        count = 0
+        while count < width and candidates[j, count] >= 0:
+            left[count] = norms[candidates[j, count]]
+            cross[count] = _dot(variables[candidates[j, count]], variables[j])
+            count += 1
+        rest, size = norms[j], 0
+        while size < count and rest > _LEAST_VARIANCE * freedom:
+            best, gain = -1, 0.0
+            for c in range(count):
+                if left[c] > _LEAST_VARIANCE * freedom and cross[c] ** 2 / left[c] > gain:
+                    best, gain = c, cross[c] ** 2 / left[c]
+            if best < 0 or gain <= rest * -np.expm1(-entry[size] / (freedom - size)):
+                break
+            pivot = np.sqrt(left[best])
+            factor[size, width] = cross[best] / pivot
+            for c in range(count):
+                if left[c] <= _LEAST_VARIANCE * freedom:  # chosen already, or spanned by those that are
+                    continue
+                product = _dot(variables[candidates[j, c]], variables[candidates[j, best]])
+                for k in range(size):
+                    product -= factor[k, c] * factor[k, best]
+                factor[size, c] = product / pivot
+                left[c] -= factor[size, c] ** 2
+                cross[c] -= factor[size, c] * factor[size, width]
+            chosen[size], parents[j, size] = best, candidates[j, best]
+            rest -= gain
+            size += 1
+        for k in range(size - 1, -1, -1):
+            value = factor[k, width]
+            for later in range(k + 1, size):
+                value -= factor[k, chosen[later]] * coefficients[j, later]
+            coefficients[j, k] = value / factor[k, chosen[k]]
+        variance[j] = max(rest / (freedom - size), _LEAST_VARIANCE)
+    return parents, coefficients, variance
+
+
+@kernel
+def _dot(a: FloatArray, b: FloatArray) -> float:
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total
+
+
+def impute(
+    latent: FloatArray,
+    residuals: FloatArray,
+    root: sparse.csr_array,
+    loose: IntArray,
+    lower: FloatArray,
+    upper: FloatArray,
+    rng: Rng,
+) -> None:
+    """Redraw the `loose` latent variables within their bounds, each given all the others."""
+    precision = (root.T @ root).tocsr()
+    starts, others = precision.indptr.astype(np.int64), precision.indices.astype(np.int64)
+    _impute(latent, residuals, starts, others, precision.data, loose, lower, upper, rng)
+
+
+@kernel
+def _impute(
+    latent: FloatArray,
+    residuals: FloatArray,
+    starts: IntArray,
+    others: IntArray,
+    entries: FloatArray,
+    loose: IntArray,
+    lower: FloatArray,
+    upper: FloatArray,
+    rng: Rng,
+) -> None:
+    n = latent.shape[1]
+    for row, j in enumerate(loose):
+        pull, own = np.zeros(n), 0.0
+        for place in range(starts[j], starts[j + 1]):
+            if others[place] == j:
+                own = entries[place]
+            for i in range(n):
+                pull[i] += entries[place] * residuals[others[place], i]
+        spread = own**-0.5
+        for i in range(n):
+            # One slice-sampling step, which needs no normal quantiles and is safe far out in a tail.
+            centre = latent[j, i] - pull[i] / own
+            reach = spread * np.sqrt(pull[i] ** 2 / own + 2 * rng.standard_exponential())
+            low, high = max(lower[row, i], centre - reach), min(upper[row, i], centre + reach)
+            change = low + rng.random() * (high - low) - latent[j, i]
+            latent[j, i] += change
+            residuals[j, i] += change

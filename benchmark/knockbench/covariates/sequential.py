@@ -1,0 +1,136 @@
+"""Model-free knockoffs, drawn one column at a time (Shen et al. 2019, Algorithm A.1)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from knockbench.arrays import BoolArray, FloatArray, Rng
+from knockbench.checks import check_count
+from knockbench.contract.protocols import CovariateModel, Draw, FittedCovariates
+from knockbench.data.columns import expand_categories, standardise
+from knockbench.data.design import Design
+from knockbench.data.folds import draw_folds
+from knockbench.errors import InputError, NotApplicable
+from knockbench.models.estimators import seeded
+from knockbench.models.regression import explained_basis
+from knockbench.models.sparse_pls import predict_out_of_fold
+
+COLUMN_LIMIT = 5000  # the time grows as n p^2
+_FEW_VALUES = 3  # binary columns and genotypes
+
+
+@dataclass(frozen=True)
+class SequentialSampler(CovariateModel):
+    """Predict each column out of fold from the others and the knockoffs so far, and add permuted residuals.
+
+    A categorical column, or one with at most three values, is instead drawn from a multinomial model on the
+    predictions of its levels (after Kormaksson et al. 2021), so that its knockoff takes the same values.
+    The knockoffs are only as good as the regressions, and carry no exact guarantee.
+
+    Parameters
+    ----------
+    regressor : scikit-learn regressor, optional
+        It sees standardised columns. The default is sparse partial least squares.
+    folds : int
+    """
+
+    regressor: Any = None
+    folds: int = 5
+
+    takes = frozenset({"categorical", "adjust"})
+    description = "sequential out-of-fold regressions"
+    references = ("Shen et al. (2019), Cancers",)
+
+    def __post_init__(self) -> None:
+        check_count("folds", self.folds, least=2)
+        needed = ("fit", "predict", "get_params")
+        if self.regressor is not None and not all(hasattr(self.regressor, name) for name in needed):
+            raise InputError(f"regressor must be a scikit-learn regressor or null, not {self.regressor!r}")
+
+    def fit(self, design: Design, rng: Rng) -> FittedCovariates:
+        p = design.X.shape[1]
+        if p > COLUMN_LIMIT:
+            raise NotApplicable(
+                f"fits one regression a column, and is limited to {COLUMN_LIMIT:,}, not {p:,}"
+            )
+        return _Regressions(design, self.regressor, self.folds)
+
+
+@dataclass(frozen=True)
+class _Regressions(FittedCovariates):
+    """Each regression has the knockoffs so far among its predictors, so it is fitted during a draw."""
+
+    design: Design
+    regressor: Any
+    folds: int
+
+    def knockoffs(self, copies: int, rng: Rng) -> Draw:
+        X, categorical, adjust = self.design.X, self.design.categorical, self.design.adjust
+        n, p = X.shape
+        coded = np.zeros(p, dtype=bool) if categorical is None else categorical
+        basis = explained_basis(n, adjust)
+
+        def as_predictors(columns: FloatArray, coded: BoolArray) -> FloatArray:
+            terms = standardise(expand_categories(columns, coded)[0])
+            terms -= basis @ (basis.T @ terms)
+            return standardise(terms * (terms.std(axis=0) > 1e-7)).T
+
+        source = expand_categories(X, coded)[1]
+        known = np.vstack([as_predictors(X, coded), n**0.5 * basis.T[1:]])
+
+        def draw(rng: Rng) -> FloatArray:
+            training = draw_folds(n, self.folds, rng)
+            knockoffs = np.empty((copies, n, p))
+            predictors, filled = (
+                np.vstack([known, np.zeros((copies * len(source), n))], dtype=np.float32),
+                len(known),
+            )
+            for j, x in enumerate(X.T):
+                allowed = np.ones(filled, dtype=bool)
+                allowed[: len(source)] = source != j
+                levels = np.unique(x)
+                discrete = coded[j] or len(levels) <= _FEW_VALUES
+                modelled = levels[1:] if len(levels) == 2 else levels
+                targets = (x == modelled[:, None]).astype(float) if discrete else x[None]
+                free = targets - targets @ basis @ basis.T
+                predictions = np.empty(free.shape)
+                for row, target in enumerate(free):
+                    spread = target.std() or 1.0
+                    fit = self._predict(predictors[:filled], allowed, target / spread, training, rng)
+                    predictions[row] = spread * fit
+                if discrete:
+                    features = np.column_stack([basis[:, 1:], predictions.T])
+                    knockoffs[..., j] = _draw_levels(x, features, copies, rng)
+                else:
+                    residual = free[0] - predictions[0]
+                    knockoffs[..., j] = [x - residual + rng.permutation(residual) for _ in range(copies)]
+                new = as_predictors(knockoffs[..., j].T, np.full(copies, coded[j]))
+                predictors[filled : filled + len(new)] = new
+                filled += len(new)
+            return knockoffs
+
+        return draw
+
+    def _predict(
+        self, predictors: FloatArray, allowed: BoolArray, target: FloatArray, training: FloatArray, rng: Rng
+    ) -> FloatArray:
+        if self.regressor is None or not allowed.any():
+            return predict_out_of_fold(predictors, allowed, target, training)
+        features, prediction = predictors[allowed].T.astype(float), np.empty(len(target))
+        for rows in training.astype(bool):
+            model = seeded(self.regressor, rng).fit(features[rows], target[rows])
+            prediction[~rows] = np.ravel(model.predict(features[~rows]))
+        return prediction
+
+
+def _draw_levels(x: FloatArray, features: FloatArray, copies: int, rng: Rng) -> FloatArray:
+    """(copies, n) draws from a multinomial logistic model of x."""
+    from sklearn.linear_model import LogisticRegression
+
+    levels, codes = np.unique(x, return_inverse=True)
+    design = 10 * len(x) ** 0.5 * explained_basis(len(x), features)  # wide columns make the ridge slight
+    if len(levels) > 1 and design.shape[1] > 1:
+        chances = LogisticRegression(max_iter=1000).fit(design, codes).predict_proba(design)
+        return levels[np.sum(rng.random((copies, len(x), 1)) > chances.cumsum(axis=1)[:, :-1], axis=2)]
+    return np.array([rng.permutation(x) for _ in range(copies)])

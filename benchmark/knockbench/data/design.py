@@ -1,0 +1,117 @@
+"""`Design`: all that is known of a data set apart from its outcome."""
+
+from collections.abc import Callable, Set
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+import numpy as np
+
+from knockbench.arrays import BoolArray, FloatArray, IntArray
+from knockbench.errors import InputError, NotApplicable
+
+ROW, COLUMN, PAIR = "row", "column", "pair of columns"
+
+
+def _input(per: str, noun: str, dtype: Any = None, matrix: bool = False) -> Any:
+    """An optional input with one entry `per` row, column or pair. Messages call it `noun`."""
+    return field(default=None, metadata={"per": per, "noun": noun, "dtype": dtype, "matrix": matrix})
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The covariates, and all else that is known of a data set apart from its outcome.
+
+    Its arrays are read-only, so one design can serve many methods. A method that cannot take an input that
+    belongs to the rows is skipped: ignoring one would answer another question.
+
+    Parameters
+    ----------
+    X : array of shape (n, p)
+        Numbers, with categories as codes.
+    categorical : mask of shape (p,), optional
+        The columns that hold codes of three or more unordered levels.
+    groups : array of shape (p,), optional
+        Columns with one label are selected together.
+    adjust : array of shape (n, a), optional
+        Covariates that are conditioned on and never selected, with categories as dummies.
+    treatment : array of shape (n,), optional
+        Each row's arm, 0 or 1.
+    covariance : array of shape (p, p), or a function that builds it, optional
+        The true covariance, in a simulation.
+    """
+
+    X: FloatArray
+    categorical: BoolArray | None = _input(COLUMN, "categorical variables", bool)
+    groups: IntArray | None = _input(COLUMN, "groups")
+    adjust: FloatArray | None = _input(ROW, "adjustment covariates", float, matrix=True)
+    treatment: FloatArray | None = _input(ROW, "a treatment", float)
+    covariance: FloatArray | Callable[[], FloatArray] | None = _input(PAIR, "the true covariance", float)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "X", _read_only(self.X, float))
+        if self.X.ndim != 2:
+            raise InputError(f"X must have rows and columns, but has shape {self.X.shape}")
+        for name in self.given:
+            object.__setattr__(self, name, self._checked(name))
+        if self.categorical is not None and not self.categorical.any():
+            object.__setattr__(self, "categorical", None)
+
+    @property
+    def given(self) -> list[str]:
+        """The names of the optional inputs that this design has."""
+        return [name for name in INPUTS if getattr(self, name) is not None]
+
+    def input(self, name: str) -> Any:
+        """An optional input as an array, or None. One that was given as a function is built now."""
+        value = getattr(self, name)
+        return np.asarray(value(), dtype=float) if callable(value) else value
+
+    def take(self, rows: IntArray | None = None, columns: IntArray | None = None) -> "Design":
+        """Some rows and columns, by default all, with every input cut to match."""
+        X = self.X if rows is None else self.X[rows]
+        cut: dict[str, Any] = {"X": X if columns is None else X[:, columns]}
+        for name in self.given:
+            per = INPUTS[name]["per"]
+            if per == ROW and rows is not None:
+                cut[name] = getattr(self, name)[rows]
+            elif per == COLUMN and columns is not None:
+                cut[name] = getattr(self, name)[columns]
+            elif per == PAIR and columns is not None:
+                cut[name] = lambda name=name: self.input(name)[np.ix_(columns, columns)]
+        return replace(self, **cut)
+
+    def with_columns(self, X: FloatArray, categorical: BoolArray | None = None) -> "Design":
+        """The same rows with other columns, such as originals beside their knockoffs."""
+        return Design(X, categorical, **{name: getattr(self, name) for name in ROW_INPUTS})
+
+    def require(self, takes: Set[str]) -> None:
+        """Raise `NotApplicable` if the rows have an input that is not among `takes`."""
+        for name in self.given:
+            if name in ROW_INPUTS and name not in takes:
+                raise NotApplicable(f"cannot take {INPUTS[name]['noun']}", refused=name)
+
+    def _checked(self, name: str) -> Any:
+        value, about = getattr(self, name), INPUTS[name]
+        if about["per"] == PAIR and callable(value):
+            return value
+        array, (n, p) = _read_only(value, about["dtype"]), self.X.shape
+        expected: tuple[int, ...] = {ROW: (n,), COLUMN: (p,), PAIR: (p, p)}[about["per"]]
+        if about["matrix"]:
+            array = array[:, None] if array.ndim == 1 else array
+            expected += array.shape[1:2]
+        if array.shape != expected:
+            raise InputError(
+                f"{name} must have one entry for each {about['per']} of X, which is {n:,} x {p:,}, "
+                f"but has shape {array.shape}"
+            )
+        return array
+
+
+INPUTS = {each.name: each.metadata for each in fields(Design) if each.metadata}
+ROW_INPUTS = frozenset(name for name, about in INPUTS.items() if about["per"] == ROW)
+
+
+def _read_only(values: Any, dtype: Any) -> np.ndarray:
+    view = np.asarray(values, dtype=dtype).view()
+    view.flags.writeable = False
+    return view

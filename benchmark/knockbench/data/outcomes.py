@@ -1,0 +1,125 @@
+"""What every outcome type provides: a loss with its derivatives, and the traits that models ask about."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from knockbench.arrays import FloatArray, IntArray
+from knockbench.errors import InputError
+
+
+class Derivatives(NamedTuple):
+    """A loss and its derivatives with respect to a linear predictor of shape (..., n)."""
+
+    loss: FloatArray  # (...,): minus the log likelihood, summed over rows
+    residual: FloatArray  # (..., n): minus the gradient
+    curvature: FloatArray  # (..., n): the diagonal of the Hessian
+
+
+class HessianRoot(NamedTuple):
+    """The whole Hessian H of each fit, in a form that costs O(n) to apply.
+
+    Visit the rows in `order` with a running mean m that starts at 0. Each row adds (scale (x - m))^2 to
+    x'Hx, and then moves m by share (x - m). Where rows are independent, every share is 0.
+    """
+
+    order: IntArray  # (n,)
+    scale: FloatArray  # (..., n), in that order
+    share: FloatArray  # (..., n), in that order
+
+
+class Outcome(ABC):
+    """An outcome, whose type picks the loss.
+
+    Methods work on a stack of fits at once: `eta` and `weights` have shape (..., n), and a weight
+    of 0 leaves a row out, as cross-validation needs.
+    """
+
+    kind: ClassVar[str]
+    scale: ClassVar[str] = ""  # that of the linear predictor, unless it is the outcome's own
+    has_intercept: ClassVar[bool] = True
+    has_dispersion: ClassVar[bool] = True  # whether tests and intervals estimate one from the residuals
+    is_quadratic: ClassVar[bool] = False  # whether the loss is a sum of squares, whose Hessian never changes
+    is_classes: ClassVar[bool] = False  # whether the values are classes, which columns can separate
+    is_timed: ClassVar[bool] = False  # whether it has a `time` and an `event`
+    overdisperses: ClassVar[bool] = False  # whether its variance is modelled as mean + excess * mean^2
+    index: Any = None  # the row labels of a pandas input, so that a mismatch with X can be refused
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def plain(self) -> Any:
+        """What a user's plugin receives as y."""
+
+    @property
+    @abstractmethod
+    def parts(self) -> list[FloatArray]:
+        """The columns, each of shape (n,), that the outcome is made of."""
+
+    @abstractmethod
+    def offset(self, weights: FloatArray) -> FloatArray:
+        """The best constant predictor of each fit, with shape (...,)."""
+
+    @abstractmethod
+    def derivatives(self, eta: FloatArray, weights: FloatArray) -> Derivatives:
+        """The weighted loss at `eta`, with its derivatives."""
+
+    def hessian_root(self, eta: FloatArray, weights: FloatArray) -> HessianRoot:
+        """The Hessian of the weighted loss at `eta`."""
+        scale = np.sqrt(self.derivatives(eta, weights).curvature)
+        return HessianRoot(np.arange(len(self)), scale, np.zeros(scale.shape))
+
+    def null_fit(self) -> Derivatives:
+        """The derivatives at the best constant predictor, on all rows."""
+        ones = np.ones(len(self))
+        return self.derivatives(self.offset(ones) * ones, ones)
+
+    def standardised(self) -> tuple["Outcome", float]:
+        """The outcome free of its units, and the unit of the linear predictor that this removes."""
+        return self, 1.0
+
+    def response(self) -> FloatArray:
+        """One number a row, with shape (n,), for a regressor that knows only squared error."""
+        return self.null_fit().residual
+
+    def informative_rows(self) -> tuple[int, str]:
+        """How many rows limit the number of coefficients that can be fitted, and what they are called."""
+        return len(self), "rows"
+
+    def boosting_step(
+        self, rate: float, fitted: FloatArray, weights: FloatArray, curvature: FloatArray
+    ) -> FloatArray:
+        """The change in the linear predictor, given a learner's fit to the residual. All are (fits, n)."""
+        return rate * fitted
+
+
+def row_labels(values: Any) -> Any:
+    """The index of a pandas input, or None."""
+    return values.index if hasattr(values, "iloc") else None
+
+
+def as_column(what: str, values: ArrayLike) -> np.ndarray:
+    """`values` with shape (n,), or an error about `what`."""
+    column = np.asarray(values)
+    if column.ndim == 2 and column.shape[1] == 1:
+        column = column[:, 0]
+    if column.ndim != 1 or not len(column):
+        raise InputError(f"{what} must have one value a row, but has shape {column.shape}")
+    return column
+
+
+def as_numbers(what: str, values: ArrayLike) -> FloatArray:
+    """`values` as finite floats with shape (n,), or an error about `what`."""
+    column = as_column(what, values)
+    try:
+        numbers = column.astype(float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what} must be numeric: {error}") from None
+    if not np.isfinite(numbers).all():
+        row = np.flatnonzero(~np.isfinite(numbers))[0]
+        raise InputError(f"{what} is missing or infinite at position {row}")
+    return numbers

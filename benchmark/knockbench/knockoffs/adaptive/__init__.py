@@ -1,1 +1,0 @@
-"""The sampler and the statistics of the default method."""

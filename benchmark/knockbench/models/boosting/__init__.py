@@ -1,0 +1,1 @@
+"""Component-wise boosting, and the bases that it fits."""

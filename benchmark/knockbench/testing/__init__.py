@@ -1,0 +1,1 @@
+"""From scores, p-values, e-values or posteriors to a selection."""
