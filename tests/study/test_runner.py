@@ -116,3 +116,21 @@ def test_a_script_needs_no_main_guard_and_its_saved_config_repeats_it(lab):
     first = (lab.folder / "results/mine/summary.csv").read_text()
     assert kb.run_study("results/mine/config.yaml").folder.name == "mine"
     assert (lab.folder / "results/mine/summary.csv").read_text() == first and len(lab.calls("top")) == 16
+
+
+def test_an_entry_can_cap_its_replications(lab):
+    study = {
+        "scenarios": ["ar1_linear", {"scenario": "ar1_squared", "replications": 3}, "ar1_count"],
+        "scenario": {"n": 30, "p": 12, "k": 3},
+        "amplitudes": [0.5],
+        "methods": ["top", {"method": "staged", "replications": {"ar1_count": 1, "default": 4}}],
+        "replications": 5,
+        "jobs": 1,
+    }
+    lab.write("study/capped.yaml", study)
+    result = kb.run_study("capped", config_dir=lab.own)
+    assert result.summary["replications"].tolist() == result.summary["planned"].tolist() == [5, 4, 3, 3, 5, 1]
+    assert "staged is capped at 4 replications" in (result.folder / "summary.md").read_text()
+    assert lab.run(study="results/capped/config.yaml").summary["planned"].tolist() == [5, 4, 3, 3, 5, 1]
+    assert lab.run("replications=2", study="capped").summary["replications"].tolist() == [2, 2, 2, 2, 2, 1]
+    assert len(lab.calls("top")) == 13

@@ -70,7 +70,8 @@ def replay(
 def still_missing(plan: Plan) -> dict[str, BoolArray]:
     """For each cell's key, the replications that a run would compute."""
     with open_store(plan.study.out / "results", create=False) as store:
-        return {cell.key: store.missing(cell.key, plan.study.replications) for cell in plan.cells}
+        longest_last = sorted(plan.cells, key=lambda cell: cell.replications)
+        return {cell.key: store.missing(cell.key, cell.replications) for cell in longest_last}
 
 
 def carry_out(plan: Plan, record: dict[str, Any], show_progress: bool) -> "StudyResult":

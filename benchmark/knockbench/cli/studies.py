@@ -57,7 +57,7 @@ def run(
 
     plan = make_plan(load_study(study, overrides, config_dir, scenario))
     record, missing = check_plan(plan), still_missing(plan)
-    wanted, lacking = len(missing) * plan.study.replications, sum(each.sum() for each in missing.values())
+    wanted, lacking = sum(map(len, missing.values())), sum(each.sum() for each in missing.values())
     print(*record["notes"], sep="\n", end="\n" * bool(record["notes"]))
     print(
         f"{plan.study.name}: {len(missing):,} cells x {plan.study.replications:,} replications; "

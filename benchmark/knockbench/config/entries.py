@@ -1,9 +1,11 @@
 """The entries of a study's `scenarios` and `methods` lists."""
 
+import math
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from knockbench.checks import check_count
 from knockbench.config.catalogue import PARTS
 from knockbench.config.methods import as_list
 from knockbench.errors import InputError
@@ -17,6 +19,11 @@ class Entry:
     base: str
     changes: list[tuple[str, Any]]
     inline: dict[str, Any] | None = None
+    replications: dict[str, int] = field(default_factory=dict)  # caps by scenario name, or under "default"
+
+    def cap(self, scenario: str) -> float:
+        """The most replications that it has on a scenario."""
+        return self.replications.get(scenario, self.replications.get("default", math.inf))
 
 
 def read_entries(kind: str, listed: Any, earlier: list[Entry]) -> list[Entry]:
@@ -47,13 +54,21 @@ def _entry(kind: str, item: Any) -> Entry:
     if name is None and base is None:
         raise InputError(f"an entry of {kind}s needs `{kind}: NAME` or `name: NAME`, but is {item}")
     name, base = str(base if name is None else name), str(name if base is None else base)
+    caps = _caps(kind, name, rest.pop("replications", {}))
     if inline is not None:
         if not isinstance(inline, dict):
             raise InputError(f"the settings of {name} must hold keys and values, not {inline!r}")
         rest, inline = (rest, inline) if _is_whole(inline) else (inline | rest, None)
     elif _is_whole(rest) and (kind == "method" or kind not in item):
         rest, inline = {}, rest
-    return Entry(name, base, list(rest.items()), inline)
+    return Entry(name, base, list(rest.items()), inline, caps)
+
+
+def _caps(kind: str, name: str, given: Any) -> dict[str, int]:
+    caps = given if kind == "method" and isinstance(given, dict) or given == {} else {"default": given}
+    for cap in caps.values():
+        check_count(f"replications of the {kind} {name}", cap)
+    return {str(scenario): cap for scenario, cap in caps.items()}
 
 
 def _is_whole(config: dict[str, Any]) -> bool:

@@ -1,11 +1,11 @@
 """Methods, from their YAML files and any changes to them."""
 
 from collections.abc import Iterator, Sequence
-from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 from knockbench.config.catalogue import Catalogue, has_target, literal, resolve
+from knockbench.config.names import shortened
 from knockbench.config.overrides import merge, parse
 from knockbench.config.specs import MethodSpec, about
 from knockbench.errors import InputError
@@ -37,9 +37,10 @@ def method_spec(
 ) -> MethodSpec:
     """The method `base` after `changes`. A study may define it `inline`, and then it needs no file."""
     default, homes = catalogue.base("method", base, inline)
-    written = deepcopy(inline or default)
+    written, default = shortened(inline or default), shortened(default)
     with about(f"method {name}"):
         merge(written, changes)
+        written = shortened(written)
         config = resolve(written)
         if not has_target(config):
             raise InputError("it has no _target_")

@@ -8,6 +8,7 @@ from typing import Any
 from knockbench.checks import check_between
 from knockbench.config.catalogue import PARTS, Catalogue, has_target, literal, resolve
 from knockbench.config.methods import as_list, differences, listed_files
+from knockbench.config.names import shortened
 from knockbench.config.overrides import assign
 from knockbench.config.specs import ScenarioSpec, about
 from knockbench.errors import InputError, unknown
@@ -79,7 +80,7 @@ def _changed(
             for own in [inner] if inner else value if isinstance(value, dict) else ():
                 if own in config and own in config[part]:
                     config[own] = config[part][own]
-    return config
+    return shortened(config)
 
 
 def _routed(config: dict[str, Any]) -> dict[str, Any]:
@@ -102,7 +103,7 @@ def _routed(config: dict[str, Any]) -> dict[str, Any]:
 def _amplitudes(given: Any) -> tuple[float, ...]:
     amplitudes = as_list(given)
     for amplitude in amplitudes:
-        check_between("an amplitude", amplitude, 0, closed=True)
+        check_between("an amplitude", amplitude)
     if not amplitudes or len(set(amplitudes)) < len(amplitudes):
         raise InputError(f"amplitudes must list one or more different numbers, not {given}")
     return tuple(sorted(map(float, amplitudes)))

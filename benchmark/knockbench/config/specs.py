@@ -90,6 +90,7 @@ class StudySpec:
     title: str
     points: list[Point]
     replications: int
+    planned: dict[tuple[str, str], int]  # the replications of each scenario and method, after their caps
     tolerance: float
     figure: dict[str, Any]
     jobs: int | None

@@ -58,7 +58,8 @@ class _Draft:
         if key in ("scenarios", "methods"):
             setattr(self, key, read_entries(key[:-1], value, getattr(self, key)))
         elif key == "amplitudes":
-            self.changes += [("scenario.amplitudes", value)] * (value is not None)
+            if value is not None:
+                self.changes.append(("scenario.amplitudes", value))
         elif key in ("scenario", "method", "sweep") or (head == "method" and "." not in rest):
             if not isinstance(value, dict | None):
                 raise InputError(f"{key} takes keys and values; to choose, give {head}s=[...]")
@@ -120,19 +121,20 @@ def load_study(
     listed = [entry.name for entry in (*as_filed.scenarios, *draft.scenarios)] + [
         *catalogue.paths("scenario")
     ]
-    for method in points[0].methods:
-        for stranger in set(method.scenarios or ()) - set(listed):
+    for method, entry in zip(points[0].methods, draft.methods, strict=True):
+        for stranger in {*(method.scenarios or ()), *entry.replications} - {"default", *listed}:
             raise unknown(f"scenario of method {method.name}:", stranger, listed)
     if not any(override.key == "name" for override in given):
         # A user's own file of a packaged name must not redraw a packaged study's figure either.
         shadowed = bool(catalogue.shadows) and path.parent == catalogue.places("study")[-1]
-        fingerprint = _fingerprint(points, values)
+        fingerprint = _fingerprint(draft, points, values)
         if shadowed or (given and fingerprint != _filed_fingerprint(as_filed, catalogue, common)):
             values["name"] += f"-{fingerprint}"
     return StudySpec(
         name=values["name"],
         title=str(values["title"] or values["name"]),
         points=points,
+        planned=_planned(draft, values["replications"]),
         **{key: values[key] for key in ("replications", "tolerance", "figure", "jobs", "time_limit")},
         out=Path(str(values["out"] or ".")).expanduser(),
         runner=_runner(values["runner"], draft.under("runner."), catalogue),
@@ -194,7 +196,7 @@ def _points(draft: _Draft, catalogue: Catalogue, amplitudes: Any) -> list[Point]
     if math.prod(map(len, draft.sweep.values())) > MOST_POINTS:
         raise InputError(f"a sweep can have at most {MOST_POINTS} points")
     check_choice("figure.x", draft.values["figure"]["x"] or "amplitude", ["amplitude", *draft.sweep])
-    common = [("amplitudes", amplitudes)] * (amplitudes is not None)
+    common = [] if amplitudes is None else [("amplitudes", amplitudes)]
     points = []
     for combination in product(*draft.sweep.values()):
         swept = dict(zip(draft.sweep, combination, strict=True))
@@ -216,9 +218,16 @@ def _points(draft: _Draft, catalogue: Catalogue, amplitudes: Any) -> list[Point]
     return points
 
 
-def _fingerprint(points: list[Point], values: dict[str, Any]) -> str:
+def _planned(draft: _Draft, most: int) -> dict[tuple[str, str], int]:
+    return {
+        (scenario.name, method.name): int(min(most, scenario.cap(scenario.name), method.cap(scenario.name)))
+        for scenario, method in product(draft.scenarios, draft.methods)
+    }
+
+
+def _fingerprint(draft: _Draft, points: list[Point], values: dict[str, Any]) -> str:
     """A short tag of all that decides the numbers in a study's tables."""
-    decisive = [values["replications"], values["tolerance"], values["time_limit"]]
+    decisive = [_planned(draft, values["replications"]), values["tolerance"], values["time_limit"]]
     for point in points:
         decisive += [point.fdr, point.seed, [(s.name, s.settings, s.amplitudes) for s in point.scenarios]]
         decisive += [(method.name, method.settings, method.scenarios) for method in point.methods]
@@ -228,7 +237,7 @@ def _fingerprint(points: list[Point], values: dict[str, Any]) -> str:
 def _filed_fingerprint(draft: _Draft, catalogue: Catalogue, amplitudes: Any) -> str | None:
     """The fingerprint without overrides, if the file is complete without them."""
     try:
-        return _fingerprint(_points(draft, catalogue, amplitudes), _checked(resolve(draft.values)))
+        return _fingerprint(draft, _points(draft, catalogue, amplitudes), _checked(resolve(draft.values)))
     except InputError:
         return None
 
@@ -253,11 +262,16 @@ def _as_yaml(draft: _Draft, name: str, points: list[Point], catalogue: Catalogue
         return method.written | ({} if method.scenarios is None else {"scenarios": kept})
 
     packaged = all(is_packaged(spec.settings) for p in points for spec in (*p.scenarios, *p.methods))
-    config = {key: draft.values[key] for key in _SAVED} | {
+    config: dict[str, Any] = {key: draft.values[key] for key in _SAVED} | {
         "name": literal(name),
         "config_dir": [] if packaged else [str(folder) for folder in catalogue.folders],
         "sweep": draft.sweep,
         "scenarios": [{"name": s.name, "scenario": s.base, "settings": s.written} for s in first.scenarios],
         "methods": [{"name": m.name, "method": m.base, "settings": limited(m)} for m in first.methods],
     }
+    names = ["default", *(scenario.name for scenario in first.scenarios)]
+    for kind in ("scenarios", "methods"):
+        for entry, saved in zip(getattr(draft, kind), config[kind], strict=True):
+            if caps := {name: cap for name, cap in entry.replications.items() if name in names}:
+                saved["replications"] = caps["default"] if list(caps) == ["default"] else caps
     return OmegaConf.to_yaml(config)

@@ -44,7 +44,7 @@ def write_study(result: StudyResult) -> None:
         title=result.record["title"],
         result=result,
         verdicts=result.summary["verdict"].value_counts().to_dict(),
-        lacking=int((result.record["replications"] - result.summary["replications"]).sum()),
+        lacking=int((result.summary["planned"] - result.summary["replications"]).sum()),
         figure=style.inline_png(plot_path(result).read_bytes()),
         rule=rule,
         cells=cells,

@@ -37,6 +37,9 @@ def leaderboard(result: StudyResult) -> Figure:
             best = column["power"][column["verdict"] != VIOLATED].max()
             for row in column.itertuples():
                 _tile(panel, start + place, methods.index.get_loc(row.method), row, row.power == best > 0)
+                if row.completed and row.planned < result.record["replications"]:
+                    corner = start + place + 0.95, methods.index.get_loc(row.method) + 0.06
+                    panel.text(*corner, str(row.planned), ha="right", va="top", fontsize=4, in_layout=False)
 
     panel.set(xlim=(-0.1, starts[-1]), ylim=(len(methods), -0.6))
     centres, middles = starts[:-1] + np.array(widths) / 2, np.arange(len(methods)) + 0.5

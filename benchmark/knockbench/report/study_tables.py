@@ -63,6 +63,10 @@ def summary_tables(result: StudyResult, by_name: bool = False) -> list[TextTable
         skips = rows[rows["skipped"] > 0].drop_duplicates(["method", "note"])
         notes += [f"{shown[row.method]} was skipped: {row.note}" for row in skips.itertuples()]
         notes += [f"{shown[name]} is scored by groups" for name in rows["method"][rows["grouped"]].unique()]
+        capped = methods[methods["planned"] < result.record["replications"]]
+        notes += [
+            f"{shown[row.method]} is capped at {row.planned} replications" for row in capped.itertuples()
+        ]
         first = rows.iloc[0]
         heading = f"{first['scenario']}: {heading}" if by_name else heading
         target = "" if "target_fdr" in swept(summary) else f", target FDR {first['target_fdr']:g}"

@@ -21,6 +21,7 @@ class Cell:
     method: MethodSpec
     amplitude: float
     recipe: Recipe
+    replications: int
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Plan:
         recipes = {cell.recipe.key: cell.recipe for cell in self.cells if missing[cell.key].any()}
         for replicate in range(self.study.replications if recipes else 0):
             for recipe in recipes.values():
-                if cells := [key for key in recipe.cases if missing[key][replicate]]:
+                if cells := [key for key in recipe.cases if missing[key][replicate : replicate + 1].any()]:
                     yield Task(recipe, replicate, cells)
 
 
@@ -59,7 +60,17 @@ def make_plan(study: StudySpec) -> Plan:
                 for amplitude in scenario.amplitudes:
                     key = digest(method_key, scenario_key, amplitude, point.seed, point.fdr)
                     recipe.cases[key] = Case(scenario.base, signal, outcome, amplitude)
-                    plan.cells.append(Cell(key, point, scenario, method, amplitude, recipe))
+                    plan.cells.append(
+                        Cell(
+                            key,
+                            point,
+                            scenario,
+                            method,
+                            amplitude,
+                            recipe,
+                            study.planned[scenario.name, method.name],
+                        )
+                    )
     if not plan.cells:
         raise InputError("every method is limited to scenarios that this run does not have")
     return plan
@@ -98,6 +109,7 @@ def check_plan(plan: Plan) -> dict[str, Any]:
             "amplitude": cell.amplitude,
             "target_fdr": cell.point.fdr,
             **{axis: _axis_value(cell.point.values[axis]) for axis in axes},
+            "planned": cell.replications,
             "scenario_label": cell.scenario.label,
             "scenario_settings": changed(cell.scenario, "scenario."),
             "label": cell.method.label,

@@ -56,7 +56,7 @@ class StudyResult:
             rows = [
                 [place, *(cell[key] for key in self.keys), *row]
                 for place, cell in enumerate(self.record["cells"])
-                for row in store.positions(cell["key"], self.record["replications"])
+                for row in store.positions(cell["key"], self.summary["planned"][place].item())
             ]
         return pd.DataFrame(
             rows, columns=["cell", *self.keys, "replicate", "p", "selected", "truth"]
@@ -66,7 +66,9 @@ class StudyResult:
 def summarise(store: Store, record: dict[str, Any], results: Path) -> StudyResult:
     """The tables of a recorded study, from the store in the folder `results`."""
     cells, keys = pd.DataFrame(record["cells"]), _keys(record)
-    stored = {key: store.results(key, record["replications"]) for key in cells["key"]}
+    cells["planned"] = cells.get("planned", record["replications"])
+    cells["key"] = list(zip(cells["key"], cells["planned"], strict=True))
+    stored = {key: store.results(*key) for key in cells["key"]}
     measured = {key: _measures(rows) for key, rows in stored.items()}
     judged = sum((rows["status"] == DONE).any() for rows in stored.values())
     estimates = pd.DataFrame(
@@ -90,7 +92,7 @@ def summarise(store: Store, record: dict[str, Any], results: Path) -> StudyResul
 
     used = set(np.unique(column(stored, "versions")).tolist())
     versions = [each for number, each in store.versions().items() if number in used]
-    differences = _differences(record, stored, measured)
+    differences = _differences(record | {"cells": cells.to_dict("records")}, stored, measured)
     return StudyResult(record, results / record["name"], summary, replicates, differences, versions)
 
 

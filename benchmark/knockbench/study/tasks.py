@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from knockbench.arrays import IntArray
+from knockbench.config.names import seed_name
 from knockbench.config.targets import instantiate, is_packaged, targets
 from knockbench.contract.adapter import as_method
 from knockbench.contract.results import Selection
@@ -51,7 +52,7 @@ class Simulator:
         if self._latest is None or self._latest[0] != wanted:
             self._latest = None  # free the old matrix first
             covariates = self.part(recipe.covariates, recipe.seed)
-            rng = stream(recipe.seed, "covariates", recipe.covariates["_target_"], replicate)
+            rng = stream(recipe.seed, "covariates", seed_name(recipe.covariates["_target_"]), replicate)
             self._latest = wanted, draw_design(covariates, rng)
         return self._latest[1]
 
@@ -73,7 +74,7 @@ def load(settings: dict[str, Any]) -> None:
 
 def prepare(recipe: Recipe, replicate: int, design: Design) -> Callable[[Case, Outcome], Selection]:
     """A method, newly built, after its work that needs no outcome."""
-    rng = stream(recipe.seed, "prepare", recipe.method, recipe.covariates["_target_"], replicate)
+    rng = stream(recipe.seed, "prepare", recipe.method, seed_name(recipe.covariates["_target_"]), replicate)
     method = as_method(instantiate(recipe.settings, "method"))
     selector = interface.prepare(method, design, recipe.fdr, rng)
     state = rng.bit_generator.state
