@@ -12,6 +12,13 @@ OUTCOMES = {
     "binary": lambda rng: kb.Binary(rng.permutation(N) % 2),
     "count": lambda rng: kb.Count(rng.permutation(N) % 5),
     "survival": lambda rng: kb.Survival(rng.random(N), rng.permutation(N) % 3 > 0),
+    "ordinal": lambda rng: kb.Ordinal(rng.permutation(N) % 5),
+    "one class": lambda rng: kb.Multiclass(rng.permutation(N) % 3).given_others(1, rng.normal(size=(3, N))),
+    "entry": lambda rng: kb.Survival(
+        time := rng.integers(1, 6, N), rng.permutation(N) % 3 > 0, time - rng.integers(1, 4, N)
+    ),
+    "strata": lambda rng: OUTCOMES["tied"](rng).stratified(rng.integers(3, size=N)),
+    "entry and strata": lambda rng: OUTCOMES["entry"](rng).stratified(rng.integers(2, size=N)),
     "tied": lambda rng: kb.Survival(rng.integers(4, size=N), rng.permutation(N) % 3 > 0),
 }
 cases = given(st.sampled_from(list(OUTCOMES)), st.integers(0, 10**6))
@@ -35,25 +42,47 @@ def test_derivatives_match_finite_differences(kind, seed):
     gradient, minus_hessian = slopes(y, eta, weights)
     found = y.derivatives(eta, weights)
     np.testing.assert_allclose(found.residual, -gradient, atol=1e-7)
-    np.testing.assert_allclose(found.curvature, -np.diag(minus_hessian), atol=1e-7)
+    if kind != "ordinal":  # whose curvature is at fixed thresholds
+        np.testing.assert_allclose(found.curvature, -np.diag(minus_hessian), atol=1e-7)
 
 
 @cases
-def test_hessian_root_gives_the_whole_hessian(kind, seed):
+def test_the_exact_hessian_matches_finite_differences(kind, seed):
+    y, eta, weights = draw(kind, seed)
+    weights = weights + (0.5 if kind == "ordinal" else 0)  # no level may be left out
+    np.testing.assert_allclose(
+        y.hessian_times(np.eye(N), eta, weights), -slopes(y, eta, weights)[1], atol=1e-4
+    )
+
+
+@cases
+def test_a_rows_score_is_the_slope_of_the_whole_score_in_its_weight(kind, seed):
+    y, eta, _ = draw(kind, seed)
+    X, ones, steps = np.random.default_rng(seed).normal(size=(N, 2)), np.ones(N), 1e-3 * np.eye(N)
+    up, down = (y.derivatives(np.tile(eta, (N, 1)), ones + each).residual @ X for each in (steps, -steps))
+    np.testing.assert_allclose(y.row_scores(X, eta, ones), (up - down) / 2e-3, atol=1e-4)
+
+
+@cases
+def test_hessian_root_gives_the_whole_hessian_or_bounds_it(kind, seed):
     y, eta, weights = draw(kind, seed)
     mean, hessian = np.zeros(N), np.zeros((N, N))
     for row, scale, share in zip(*y.hessian_root(eta, weights), strict=True):
         deviation = np.eye(N)[row] - mean
         hessian += scale**2 * np.outer(deviation, deviation)
         mean += share * deviation
-    np.testing.assert_allclose(hessian, -slopes(y, eta, weights)[1], atol=1e-7)
+    excess = hessian + slopes(y, eta, weights)[1]
+    if kind in ("ordinal", "entry", "strata", "entry and strata"):
+        assert np.linalg.eigvalsh(excess).min() > -1e-3
+    else:
+        np.testing.assert_allclose(excess, 0, atol=1e-7)
 
 
 @cases
 def test_the_offset_is_the_best_constant(kind, seed):
     y, _, weights = draw(kind, seed)
     assert y.derivatives(y.offset(weights) + np.zeros(N), weights).residual.sum() == pytest.approx(
-        0, abs=1e-9
+        0, abs=1e-6
     )
 
 

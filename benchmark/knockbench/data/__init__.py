@@ -5,5 +5,7 @@ PUBLIC = {
     "Continuous": "valued",
     "Count": "valued",
     "Design": "design",
+    "Multiclass": "multiclass",
+    "Ordinal": "ordinal",
     "Survival": "survival",
 }

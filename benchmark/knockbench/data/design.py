@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Set
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from knockbench.arrays import BoolArray, FloatArray, IntArray
+from knockbench.data.outcomes import Outcome, as_labels
 from knockbench.errors import InputError, NotApplicable
 
-ROW, COLUMN, PAIR = "row", "column", "pair of columns"
+ROW, COLUMN, PAIR, CELL = "row", "column", "pair of columns", "cell"
 
 
 def _input(per: str, noun: str, dtype: Any = None, matrix: bool = False) -> Any:
-    """An optional input with one entry `per` row, column or pair. Messages call it `noun`."""
+    """An optional input with one entry `per` row, column, pair or cell. Messages call it `noun`."""
     return field(default=None, metadata={"per": per, "noun": noun, "dtype": dtype, "matrix": matrix})
 
 
@@ -27,7 +29,7 @@ class Design:
     Parameters
     ----------
     X : array of shape (n, p)
-        Numbers, with categories as codes.
+        Numbers, with categories as codes. NaN is a missing value, which is filled in before a method runs.
     categorical : mask of shape (p,), optional
         The columns that hold codes of three or more unordered levels.
     groups : array of shape (p,), optional
@@ -35,9 +37,17 @@ class Design:
     adjust : array of shape (n, a), optional
         Covariates that are conditioned on and never selected, with categories as dummies.
     treatment : array of shape (n,), optional
-        Each row's arm, 0 or 1.
+        Each row's arm, as a code from 0.
     covariance : array of shape (p, p), or a function that builds it, optional
         The true covariance, in a simulation.
+    subject : array of shape (n,), optional
+        Rows with one label share a patient, family or cage. Stored as codes from 0 in the labels' sort order,
+        or as None if no label repeats.
+    strata : array of shape (n,), optional
+        Rows with one label share a baseline, as in one trial of a pool. Stored as codes likewise, or as None
+        if there is one stratum.
+    gaps : mask of shape (n, p), optional
+        The cells of X that were missing, and have been filled in.
     """
 
     X: FloatArray
@@ -46,6 +56,9 @@ class Design:
     adjust: FloatArray | None = _input(ROW, "adjustment covariates", float, matrix=True)
     treatment: FloatArray | None = _input(ROW, "a treatment", float)
     covariance: FloatArray | Callable[[], FloatArray] | None = _input(PAIR, "the true covariance", float)
+    subject: IntArray | None = _input(ROW, "rows that share a subject")
+    strata: IntArray | None = _input(ROW, "strata")
+    gaps: BoolArray | None = _input(CELL, "filled-in values", bool)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "X", _read_only(self.X, float))
@@ -53,8 +66,26 @@ class Design:
             raise InputError(f"X must have rows and columns, but has shape {self.X.shape}")
         for name in self.given:
             object.__setattr__(self, name, self._checked(name))
-        if self.categorical is not None and not self.categorical.any():
-            object.__setattr__(self, "categorical", None)
+        for name, idle in (("subject", len(self.X)), ("strata", 1)):
+            if name in self.given:
+                labels, codes = np.unique(as_labels(name, getattr(self, name)), return_inverse=True)
+                object.__setattr__(self, name, None if len(labels) == idle else _read_only(codes, np.intp))
+        for name in ("categorical", "gaps"):
+            if name in self.given and not getattr(self, name).any():
+                object.__setattr__(self, name, None)
+
+    @cached_property
+    def fixed(self) -> FloatArray | None:
+        """All that is conditioned on, with shape (n, a): `adjust`, then a dummy for each later stratum."""
+        if self.strata is None:
+            return self.adjust
+        dummies = self.strata[:, None] == np.arange(1, self.strata.max() + 1)
+        return _read_only(dummies if self.adjust is None else np.hstack([self.adjust, dummies]), float)
+
+    @property
+    def arms(self) -> int:
+        """The number of treatment arms, or 0 without a treatment."""
+        return 0 if self.treatment is None else int(self.treatment.max()) + 1
 
     @property
     def given(self) -> list[str]:
@@ -68,8 +99,7 @@ class Design:
 
     def take(self, rows: IntArray | None = None, columns: IntArray | None = None) -> "Design":
         """Some rows and columns, by default all, with every input cut to match."""
-        X = self.X if rows is None else self.X[rows]
-        cut: dict[str, Any] = {"X": X if columns is None else X[:, columns]}
+        cut: dict[str, Any] = {"X": _cells(self.X, rows, columns)}
         for name in self.given:
             per = INPUTS[name]["per"]
             if per == ROW and rows is not None:
@@ -78,6 +108,8 @@ class Design:
                 cut[name] = getattr(self, name)[columns]
             elif per == PAIR and columns is not None:
                 cut[name] = lambda name=name: self.input(name)[np.ix_(columns, columns)]
+            elif per == CELL:
+                cut[name] = _cells(getattr(self, name), rows, columns)
         return replace(self, **cut)
 
     def with_columns(self, X: FloatArray, categorical: BoolArray | None = None) -> "Design":
@@ -90,12 +122,17 @@ class Design:
             if name in ROW_INPUTS and name not in takes:
                 raise NotApplicable(f"cannot take {INPUTS[name]['noun']}", refused=name)
 
+    def outcome_for(self, takes: Set[str], y: Outcome) -> Outcome:
+        """`y` with this design's strata, or `NotApplicable` if it needs something not among `takes`."""
+        y.require(takes)
+        return y.stratified(self.strata)
+
     def _checked(self, name: str) -> Any:
         value, about = getattr(self, name), INPUTS[name]
         if about["per"] == PAIR and callable(value):
             return value
         array, (n, p) = _read_only(value, about["dtype"]), self.X.shape
-        expected: tuple[int, ...] = {ROW: (n,), COLUMN: (p,), PAIR: (p, p)}[about["per"]]
+        expected: tuple[int, ...] = {ROW: (n,), COLUMN: (p,), PAIR: (p, p), CELL: (n, p)}[about["per"]]
         if about["matrix"]:
             array = array[:, None] if array.ndim == 1 else array
             expected += array.shape[1:2]
@@ -109,6 +146,11 @@ class Design:
 
 INPUTS = {each.name: each.metadata for each in fields(Design) if each.metadata}
 ROW_INPUTS = frozenset(name for name, about in INPUTS.items() if about["per"] == ROW)
+
+
+def _cells(matrix: np.ndarray, rows: IntArray | None, columns: IntArray | None) -> np.ndarray:
+    matrix = matrix if rows is None else matrix[rows]
+    return matrix if columns is None else matrix[:, columns]
 
 
 def _read_only(values: Any, dtype: Any) -> np.ndarray:

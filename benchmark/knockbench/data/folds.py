@@ -1,13 +1,58 @@
-"""Folds for cross-validation."""
+"""Folds for cross-validation, and permutations of the rows, that respect subjects and strata."""
+
+from collections import defaultdict
 
 import numpy as np
 
-from knockbench.arrays import FloatArray, Rng
+from knockbench.arrays import FloatArray, IntArray, Rng
+from knockbench.data.design import Design
 from knockbench.errors import NotApplicable
+
+_FEWEST = 4  # below this, a fold is trained on too few to have a spread
 
 
 def draw_folds(n: int, folds: int, rng: Rng) -> FloatArray:
     """Random folds of equal size, as a (folds, n) matrix with 1 on each fold's training rows."""
-    if n < max(folds, 4):
-        raise NotApplicable(f"{folds}-fold cross-validation needs at least {max(folds, 4)} rows, not {n}")
-    return (rng.permutation(n) % folds != np.arange(folds)[:, None]).astype(float)
+    return _deal(rng.permutation(n), folds, "rows")
+
+
+def folds_of(design: Design, folds: int, rng: Rng) -> FloatArray:
+    """As `draw_folds`, with each subject's rows in one fold, and each stratum spread evenly over them."""
+    if design.subject is None and design.strata is None:
+        return draw_folds(len(design.X), folds, rng)
+    subject, strata = _subjects_and_strata(design)
+    home = strata[np.unique(subject, return_index=True)[1]]  # the stratum of each subject's first row
+    turn = np.argsort(np.lexsort((rng.permutation(len(home)), home)))
+    return _deal(turn, folds, "rows" if design.subject is None else "subjects").take(subject, axis=1)
+
+
+def permutations_of(design: Design, count: int, rng: Rng) -> IntArray:
+    """Random orders of the rows, with shape (count, n).
+
+    Rows stay in their stratum. A subject's rows move together, to a subject with as many rows in the same
+    strata, so a subject that is like no other stays in place.
+    """
+    orders = np.tile(np.arange(len(design.X)), (count, 1))
+    if design.subject is None and design.strata is None:
+        return rng.permuted(orders, axis=1)
+    subject, strata = _subjects_and_strata(design)
+    alike = defaultdict(list)
+    for rows in np.split(np.lexsort((strata, subject)), np.cumsum(np.bincount(subject))[:-1]):
+        alike[tuple(strata[rows])].append(rows)
+    for members in map(np.array, alike.values()):
+        orders[:, members] = members[rng.permuted(np.tile(np.arange(len(members)), (count, 1)), axis=1)]
+    return orders
+
+
+def _subjects_and_strata(design: Design) -> tuple[IntArray, IntArray]:
+    n = len(design.X)
+    subject = np.arange(n) if design.subject is None else design.subject
+    return subject, np.zeros(n, np.intp) if design.strata is None else design.strata
+
+
+def _deal(turn: IntArray, folds: int, what: str) -> FloatArray:
+    """The training weights when things are dealt to the folds in their `turn`."""
+    least = max(folds, _FEWEST)
+    if len(turn) < least:
+        raise NotApplicable(f"{folds}-fold cross-validation needs at least {least} {what}, not {len(turn)}")
+    return (turn % folds != np.arange(folds)[:, None]).astype(float)

@@ -1,13 +1,17 @@
 """What every outcome type provides: a loss with its derivatives, and the traits that models ask about."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Set
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from knockbench.arrays import FloatArray, IntArray
-from knockbench.errors import InputError
+from knockbench.errors import InputError, NotApplicable
+
+# What an outcome may need of a method, with the words for it.
+NEEDS = {"entry": "delayed entry", "multiclass": "a multiclass outcome", "ordinal": "an ordinal outcome"}
 
 
 class Derivatives(NamedTuple):
@@ -19,7 +23,7 @@ class Derivatives(NamedTuple):
 
 
 class HessianRoot(NamedTuple):
-    """The whole Hessian H of each fit, in a form that costs O(n) to apply.
+    """The whole Hessian H of each fit, or a close upper bound on it, in a form that costs O(n) to apply.
 
     Visit the rows in `order` with a running mean m that starts at 0. Each row adds (scale (x - m))^2 to
     x'Hx, and then moves m by share (x - m). Where rows are independent, every share is 0.
@@ -60,6 +64,33 @@ class Outcome(ABC):
     def parts(self) -> list[FloatArray]:
         """The columns, each of shape (n,), that the outcome is made of."""
 
+    @property
+    def needs(self) -> frozenset[str]:
+        """Those of `NEEDS` that a method must list in its `takes` to get this outcome."""
+        return frozenset()
+
+    def require(self, takes: Set[str]) -> None:
+        """Raise `NotApplicable` if the outcome needs something that is not among `takes`."""
+        for name in sorted(self.needs.difference(takes)):
+            raise NotApplicable(f"cannot take {NEEDS[name]}", refused=name)
+
+    @property
+    def predictors(self) -> int:
+        """How many linear predictors a row has. With several, `eta` has shape (..., predictors, n)."""
+        return 1
+
+    def given_others(self, k: int, eta: FloatArray) -> "Outcome":
+        """The outcome of predictor k alone, with the others held at `eta`, of shape (predictors, n)."""
+        return self
+
+    def one_at_a_time(self) -> list["Outcome"]:
+        """Outcomes with one predictor each that together say the same: each class against the rest."""
+        return [self]
+
+    def stratified(self, strata: IntArray | None) -> "Outcome":
+        """The outcome with a baseline for each of the codes `strata` (n,), where dummies cannot give one."""
+        return self
+
     @abstractmethod
     def offset(self, weights: FloatArray) -> FloatArray:
         """The best constant predictor of each fit, with shape (...,)."""
@@ -69,9 +100,17 @@ class Outcome(ABC):
         """The weighted loss at `eta`, with its derivatives."""
 
     def hessian_root(self, eta: FloatArray, weights: FloatArray) -> HessianRoot:
-        """The Hessian of the weighted loss at `eta`."""
+        """The Hessian of the weighted loss at `eta`, near enough to steer a solver."""
         scale = np.sqrt(self.derivatives(eta, weights).curvature)
         return HessianRoot(np.arange(len(self)), scale, np.zeros(scale.shape))
+
+    def hessian_times(self, X: FloatArray, eta: FloatArray, weights: FloatArray) -> FloatArray:
+        """HX, for X of shape (n, k) and the exact Hessian H of one fit."""
+        return self.derivatives(eta, weights).curvature[:, None] * X
+
+    def row_scores(self, X: FloatArray, eta: FloatArray, weights: FloatArray) -> FloatArray:
+        """Each row's share of the scores of X (n, k), with its effect on anything that is profiled out."""
+        return self.derivatives(eta, weights).residual[:, None] * X
 
     def null_fit(self) -> Derivatives:
         """The derivatives at the best constant predictor, on all rows."""
@@ -97,6 +136,12 @@ class Outcome(ABC):
         return rate * fitted
 
 
+def centred_root(curvature: FloatArray) -> HessianRoot:
+    """The root of sum(curvature (x - mean)^2). It bounds the Hessian of a loss that ignores a constant."""
+    share = curvature / np.maximum(curvature.cumsum(axis=-1), 1e-300)
+    return HessianRoot(np.arange(curvature.shape[-1]), np.sqrt(curvature * (1 - share)), share)
+
+
 def row_labels(values: Any) -> Any:
     """The index of a pandas input, or None."""
     return values.index if hasattr(values, "iloc") else None
@@ -109,6 +154,20 @@ def as_column(what: str, values: ArrayLike) -> np.ndarray:
         column = column[:, 0]
     if column.ndim != 1 or not len(column):
         raise InputError(f"{what} must have one value a row, but has shape {column.shape}")
+    return column
+
+
+def as_labels(what: str, values: ArrayLike) -> np.ndarray:
+    """`values` as numbers or text with shape (n,) and no gaps, or an error about `what`."""
+    column = as_column(what, values)
+    if column.dtype.kind in "biuf":
+        as_numbers(what, column)
+    elif column.dtype.kind not in "US":
+        import pandas as pd
+
+        if (missing := pd.isna(column)).any():
+            raise InputError(f"{what} has missing values, the first at position {missing.argmax()}")
+        return np.array(column.tolist())  # one type, so that they can be sorted
     return column
 
 

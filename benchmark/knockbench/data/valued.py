@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from knockbench.arrays import FloatArray
-from knockbench.data.outcomes import Derivatives, Outcome, as_column, as_numbers, row_labels
+from knockbench.data.outcomes import Derivatives, Outcome, as_labels, as_numbers, row_labels
 from knockbench.errors import InputError
 
 
@@ -72,12 +72,7 @@ class Binary(Valued):
     is_classes = True
 
     def __init__(self, values: ArrayLike) -> None:
-        labels = as_column("the outcome", values)
-        if labels.dtype.kind in "biuf":
-            labels = as_numbers("the outcome", labels)
-        elif any(label is None or label != label for label in labels.tolist()):
-            raise InputError("the outcome has missing values")
-        self.levels, codes = np.unique(labels, return_inverse=True)
+        self.levels, codes = np.unique(as_labels("the outcome", values), return_inverse=True)
         if len(self.levels) != 2:
             shown = ", ".join(map(str, self.levels[:5])) + (", ..." if len(self.levels) > 5 else "")
             raise InputError(f"a binary outcome has two values, but this one has {len(self.levels)}: {shown}")

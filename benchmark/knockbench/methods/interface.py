@@ -8,6 +8,7 @@ import numpy as np
 from knockbench.arrays import IntArray, Rng
 from knockbench.contract.protocols import Method, Selector
 from knockbench.contract.results import PER_COLUMN, Selection
+from knockbench.covariates.imputation import completed
 from knockbench.data.design import Design
 from knockbench.errors import InputError, NotApplicable
 
@@ -18,12 +19,15 @@ def is_oracle(method: Method) -> bool:
 
 
 def prepare(method: Method, design: Design, fdr: float, rng: Rng) -> Selector:
-    """Do a method's work that needs no outcome, and return the rest, which checks the method's answer."""
+    """Fill any gaps, do a method's work that needs no outcome, and return the rest, checked."""
     design.require(method.takes)
     if is_oracle(method) and design.covariance is None:
         raise NotApplicable("needs the true covariance, which these data do not have")
+    design = completed(design)
     select = method.prepare(design, fdr, rng)
-    return lambda y, fdr, rng: _checked(select(y, fdr, rng), design.X.shape[1])
+    return lambda y, fdr, rng: _checked(
+        select(design.outcome_for(method.takes, y), fdr, rng), design.X.shape[1]
+    )
 
 
 def _checked(found: Selection, p: int) -> Selection:

@@ -35,8 +35,7 @@ class Fit:
 
     def information(self, X: FloatArray) -> FloatArray:
         """X'HX, with a trace of a ridge: it is singular for a Cox model's intercept and under separation."""
-        weighed = self.weigh(X)
-        matrix = weighed.T @ weighed
+        matrix = X.T @ self.y.hessian_times(X, self.eta, self.weights)
         return matrix + 1e-11 * (1 + np.trace(matrix)) / len(matrix) * np.eye(len(matrix))
 
     @property
