@@ -1,7 +1,8 @@
 # Independent blocks of correlated columns, given to the methods as groups.
-_target_: knockbench.simulate.covariates.Blocks
+_target_: knockbench.Blocks
 n: 300
 p: 500
 rho: 0.9
 size: 5
 grouped: true
+design_seed: null

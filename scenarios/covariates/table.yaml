@@ -1,8 +1,9 @@
 # A table's variables, or a random n of its rows and p of its columns.
-_target_: knockbench.simulate.table.Table
+_target_: knockbench.Table
 path: null
 id: null
 drop: []
 transpose: false
 n: null
 p: null
+design_seed: null

@@ -1,3 +1,3 @@
 # Logistic, on the centred predictor.
-_target_: knockbench.simulate.responses.Bernoulli
+_target_: knockbench.Bernoulli
 intercept: 0.0

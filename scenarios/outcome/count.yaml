@@ -1,3 +1,3 @@
 # Poisson, on the centred predictor.
-_target_: knockbench.simulate.responses.Poisson
+_target_: knockbench.Poisson
 intercept: 1.0

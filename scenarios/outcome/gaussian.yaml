@@ -1,3 +1,3 @@
 # The predictor plus normal errors.
-_target_: knockbench.simulate.responses.Gaussian
+_target_: knockbench.Gaussian
 noise: 1.0

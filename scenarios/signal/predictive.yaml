@@ -1,9 +1,19 @@
 # k markers of treatment effect, beside others that are only prognostic.
-_target_: knockbench.simulate.signals.Predictive
+_target_: knockbench.Predictive
 k: 10
 shape: linear
 signs: random
 normal_scores: false
+standardised: false
+support: random
+support_seed: null
+density: null
+k_spread: 0
+sizes: equal
+scale: coefficient
+amplitude_spread: 0.0
 prognostic: 10
 prognostic_effect: 0.5
 treatment_effect: 0.5
+prognostic_link: identity
+centred: true

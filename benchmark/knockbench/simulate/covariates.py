@@ -1,6 +1,8 @@
 """Simulated covariates. Each is called as `covariates(rng)` and gives a `Design`."""
 
-from dataclasses import dataclass, replace
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -13,18 +15,43 @@ MOST_VALUES = 10**9
 
 
 @dataclass(frozen=True)
-class Correlated:
-    """The settings that all simulated covariates have: n rows, p columns and a correlation."""
+class Drawn(ABC):
+    """Covariates that are drawn anew for each replication, unless `design_seed` keeps them the same."""
+
+    design_seed: int | None = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        if self.design_seed is not None:
+            check_count("design_seed", self.design_seed, 0)
+
+    def __call__(self, rng: Rng) -> Any:
+        return self._draw(rng if self.design_seed is None else np.random.default_rng(self.design_seed))
+
+    @abstractmethod
+    def _draw(self, rng: Rng) -> Any:
+        """A `Design`, or a `Sample` if the methods do not see the covariates as they are."""
+
+
+@dataclass(frozen=True)
+class Sized(Drawn):
+    """Covariates with n rows and p columns."""
 
     n: int
     p: int
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_size(self.n, self.p)
+
+
+@dataclass(frozen=True)
+class Correlated(Sized):
+    """Covariates whose columns have a correlation rho."""
+
     rho: float
 
     def __post_init__(self) -> None:
-        check_count("n", self.n, 2)
-        check_count("p", self.p)
-        if self.n * self.p > MOST_VALUES:
-            raise InputError(f"n x p must be at most {MOST_VALUES:,}, not {self.n * self.p:,}")
+        super().__post_init__()
         check_between("rho", self.rho, -1, 1)
 
     def _chain(self, rng: Rng) -> Design:
@@ -59,7 +86,7 @@ class Autoregressive(Correlated):
         super().__post_init__()
         check_choice("divide_by_n", self.divide_by_n, (False, True))
 
-    def __call__(self, rng: Rng) -> Design:
+    def _draw(self, rng: Rng) -> Design:
         return self._scaled(self._chain(rng))
 
     def _scaled(self, design: Design) -> Design:
@@ -76,7 +103,7 @@ class Equicorrelated(Autoregressive):
         super().__post_init__()
         check_between("rho", self.rho, -1 / max(self.p - 1, 1), 1)
 
-    def __call__(self, rng: Rng) -> Design:
+    def _draw(self, rng: Rng) -> Design:
         return self._scaled(self._blocks(self.p, rng))
 
 
@@ -84,7 +111,7 @@ class Equicorrelated(Autoregressive):
 class LogNormal(Correlated):
     """The exponential of AR(1) columns."""
 
-    def __call__(self, rng: Rng) -> Design:
+    def _draw(self, rng: Rng) -> Design:
         place = np.arange(self.p)
         return Design(
             np.exp(self._chain(rng).X),
@@ -105,7 +132,7 @@ class Blocks(Correlated):
         check_between("rho", self.rho, -1 / max(self.size - 1, 1), 1)
         check_choice("grouped", self.grouped, (False, True))
 
-    def __call__(self, rng: Rng) -> Design:
+    def _draw(self, rng: Rng) -> Design:
         groups = np.arange(self.p) // self.size if self.grouped else None
         return replace(self._blocks(self.size, rng), groups=groups)
 
@@ -114,7 +141,7 @@ class Blocks(Correlated):
 class Mixed(Correlated):
     """AR(1) columns made, in turn, numeric, binary (31% ones), four-level categorical and 60% tied."""
 
-    def __call__(self, rng: Rng) -> Design:
+    def _draw(self, rng: Rng) -> Design:
         X = self._chain(rng).X.copy()
         X[:, 1::4] = X[:, 1::4] > 0.5
         quartile = np.digitize(X[:, 2::4], [-0.6745, 0, 0.6745])
@@ -133,7 +160,7 @@ class Confounded(Correlated):
         super().__post_init__()
         check_between("share", self.share, 0, 1, closed=True)
 
-    def __call__(self, rng: Rng) -> Design:
+    def _draw(self, rng: Rng) -> Design:
         X: FloatArray = rng.standard_normal((self.n, self.p))
         confounder = rng.standard_normal((self.n, 1))
         tied = rng.choice(self.p, round(self.share * self.p), replace=False)
@@ -143,7 +170,22 @@ class Confounded(Correlated):
 
 @dataclass(frozen=True)
 class Trial(Correlated):
-    """AR(1) markers, and a treatment given to a random half of the rows."""
+    """AR(1) markers, and a treatment with `arms` equal arms, given at random."""
 
-    def __call__(self, rng: Rng) -> Design:
-        return replace(self._chain(rng), treatment=(rng.permutation(self.n) % 2).astype(float))
+    arms: int = 2
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_count("arms", self.arms, 2)
+        check_between("arms", self.arms, 2, self.n, closed=True)
+
+    def _draw(self, rng: Rng) -> Design:
+        return replace(self._chain(rng), treatment=(rng.permutation(self.n) % self.arms).astype(float))
+
+
+def check_size(n: int, p: int) -> None:
+    """Refuse a matrix that is empty or too large."""
+    check_count("n", n, 2)
+    check_count("p", p)
+    if n * p > MOST_VALUES:
+        raise InputError(f"n x p must be at most {MOST_VALUES:,}, not {n * p:,}")

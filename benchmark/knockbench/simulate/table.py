@@ -3,18 +3,18 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import numpy as np
-
-from knockbench.arrays import IntArray, Rng
+from knockbench.arrays import Rng
 from knockbench.checks import check_choice, check_count
 from knockbench.data.design import Design
 from knockbench.data.units import find_units
 from knockbench.errors import InputError
+from knockbench.simulate.covariates import Drawn
+from knockbench.simulate.public import some
 from knockbench.tables.covariates import Covariates, load_covariates
 
 
 @dataclass(frozen=True)
-class Table:
+class Table(Drawn):
     """A table's variables; or, anew for each replication, a random `n` of its rows and `p` of its columns.
 
     Only the first of a set of duplicate columns is kept, since no method could tell which holds a signal.
@@ -28,6 +28,7 @@ class Table:
     p: int | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_choice("transpose", self.transpose, (False, True))
         for name, least, most in zip(("n", "p"), (2, 1), self._whole.X.shape, strict=True):
             if (size := getattr(self, name)) is not None:
@@ -57,9 +58,6 @@ class Table:
         X, categorical = self._file.X, self._file.categorical
         return Design(X, categorical).take(columns=find_units(X, categorical, None).kept)
 
-    def __call__(self, rng: Rng) -> Design:
-        def some(size: int | None, total: int) -> IntArray:
-            return np.sort(rng.choice(total, size or total, replace=False))
-
+    def _draw(self, rng: Rng) -> Design:
         n, p = self._whole.X.shape
-        return self._whole.take(some(self.n, n), some(self.p, p))
+        return self._whole.take(some("n", self.n, n, rng), some("p", self.p, p, rng))

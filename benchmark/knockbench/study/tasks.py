@@ -23,7 +23,7 @@ from knockbench.data.outcome_types import as_outcome
 from knockbench.data.outcomes import Outcome
 from knockbench.errors import InputError, NotApplicable, one_line
 from knockbench.methods import interface
-from knockbench.simulate.data import draw_design, draw_outcome
+from knockbench.simulate.data import Sample, draw_design, draw_outcome
 from knockbench.study.records import DONE, FAILED, SKIPPED, Case, Recipe, Result
 from knockbench.study.seeds import stream
 
@@ -35,7 +35,7 @@ class Simulator:
 
     def __init__(self) -> None:
         self._parts: dict[str, Any] = {}
-        self._latest: tuple[Any, Design] | None = None
+        self._latest: tuple[Any, Sample] | None = None
 
     def part(self, settings: dict[str, Any], seed: int) -> Any:
         """A scenario's part, built once."""
@@ -47,7 +47,10 @@ class Simulator:
         return self._parts[key]
 
     def design(self, recipe: Recipe, replicate: int) -> Design:
-        """A replication's covariates."""
+        """A replication's covariates, as the methods get them."""
+        return self._sample(recipe, replicate).design
+
+    def _sample(self, recipe: Recipe, replicate: int) -> Sample:
         wanted = (recipe.covariates, recipe.seed, replicate)
         if self._latest is None or self._latest[0] != wanted:
             self._latest = None  # free the old matrix first
@@ -58,10 +61,10 @@ class Simulator:
 
     def outcome(self, recipe: Recipe, replicate: int, case: Case) -> tuple[Outcome, IntArray]:
         """A data set's outcome and truth."""
-        design = self.design(recipe, replicate)
+        sample = self._sample(recipe, replicate)
         signal, outcome = self.part(case.signal, recipe.seed), self.part(case.outcome, recipe.seed)
         rng = stream(recipe.seed, "outcome", case.scenario, case.amplitude, replicate)
-        return draw_outcome(design, signal, outcome, case.amplitude, rng)
+        return draw_outcome(sample, signal, outcome, case.amplitude, rng)[:2]
 
 
 def load(settings: dict[str, Any]) -> None:

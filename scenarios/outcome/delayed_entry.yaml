@@ -1,0 +1,3 @@
+# Left-truncated times. The last few columns delay the entry.
+_target_: knockbench.DelayedEntry
+drivers: 5

@@ -1,0 +1,3 @@
+# Ordered classes, with proportional odds.
+_target_: knockbench.ProportionalOdds
+classes: 4

@@ -1,0 +1,3 @@
+# Recurrent events in a subject's consecutive rows.
+_target_: knockbench.StartStop
+gap: 1.0
