@@ -6,4 +6,5 @@ PUBLIC = {
     "GaussianSampler": "gaussian.second_order",
     "SequentialSampler": "sequential",
     "ShrinkageSampler": "gaussian.shrinkage",
+    "swap_test": "swap_test",
 }
