@@ -2,13 +2,26 @@
 PYTHON ?= python3
 VENV ?= .venv
 ARGS ?=
+DATA ?=
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: figure1 figure-a1 talk horseshoe leaderboard melanoma install test lint speed
+.PHONY: figure1 figure-a1 talk horseshoe leaderboard published real melanoma install test lint speed
 
-figure1 leaderboard: $(VENV)/.base
+figure1: $(VENV)/.base
 	$(BIN)/knockbench run $@ $(ARGS)
+
+leaderboard: $(VENV)/.rivals
+	$(BIN)/knockbench run $@ $(ARGS)
+
+published: $(VENV)/.rivals
+	$(BIN)/knockbench run barber_candes $(ARGS)
+	$(BIN)/knockbench run ren_barber $(ARGS)
+	$(BIN)/knockbench run ipss_nonlinear $(ARGS)
+
+# DATA is the folder of the data sets that no package has. Without it, their scenarios are skipped.
+real: $(VENV)/.rivals $(VENV)/.real
+	$(BIN)/knockbench run real_covariates $(if $(DATA),"scenario.folder='$(DATA)'") $(if $(ARGS),,name=real_covariates) $(ARGS)
 
 figure-a1: $(VENV)/.base
 	$(BIN)/knockbench run figure_a1 $(ARGS)
@@ -49,6 +62,6 @@ $(VENV)/.base: pyproject.toml constraints.txt
 	$(INSTALL) .
 	touch $@
 
-$(VENV)/.arviz $(VENV)/.dev $(VENV)/.peers: $(VENV)/.%: $(VENV)/.base
+$(VENV)/.arviz $(VENV)/.dev $(VENV)/.peers $(VENV)/.real $(VENV)/.rivals: $(VENV)/.%: $(VENV)/.base
 	$(INSTALL) ".[$*]"
 	touch $@

@@ -3,6 +3,7 @@
 PUBLIC = {
     "ConsensusMethod": "consensus",
     "CrossValidatedLasso": "lasso",
+    "DataSplitting": "splitting",
     "EstimatorImportance": "estimators",
     "EstimatorSelection": "estimators",
     "HorseshoeMethod": "horseshoe",

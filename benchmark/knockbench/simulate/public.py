@@ -108,7 +108,7 @@ class DataFile(Measured):
         import pandas as pd
 
         if self.folder is None or not (path := Path(self.folder, self.file).expanduser()).is_file():
-            raise NotApplicable(f"needs the data file {self.file} in the folder scenario.folder=DIR")
+            raise NotApplicable(f"needs the data file {self.file}: set scenario.folder=DIR")
         return pd.read_csv(path).select_dtypes("number").dropna(axis=1).to_numpy()
 
 

@@ -1,5 +1,10 @@
 description: Benjamini-Hochberg on a regression that R fits
 label: Regression in R
-_target_: call_r.run_script
-script: regression.R
-files: [regression.R] # an edit to the script refreshes this method's results
+_target_: knockbench.RFunction
+code: |
+  function(X, y, fdr) {
+    if (nrow(X) <= ncol(X) + 1) not_applicable("needs more rows than columns")
+    fit <- summary(lm(y ~ X))
+    estimable <- which(!fit$aliased[-1])
+    estimable[p.adjust(fit$coefficients[-1, 4], "BH") <= fdr]
+  }
