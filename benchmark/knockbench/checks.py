@@ -1,8 +1,10 @@
 """Checks of settings. Each raises an `InputError` that names the setting and its value."""
 
+import sys
 from collections.abc import Collection
 from math import inf, isfinite
 from numbers import Integral, Real
+from pathlib import Path
 
 from knockbench.errors import InputError
 
@@ -35,6 +37,26 @@ def check_share(name: str, value: object) -> None:
     """Refuse a setting that is not a number above 0 and at most 1."""
     if not 0 < _number(value) <= 1:
         raise InputError(f"{name} must be above 0 and at most 1, not {value!r}")
+
+
+def check_memory(what: str, needed: float) -> None:
+    """Refuse work whose `needed` bytes are more than the machine, a container or `ulimit -v` leaves."""
+    if needed < 1e8:  # less than the libraries themselves take
+        return
+    import psutil
+
+    process, free = psutil.Process(), psutil.virtual_memory().available
+    if sys.platform == "linux":
+        used, limit = process.memory_info(), process.rlimit(psutil.RLIMIT_AS)[0]
+        if limit != psutil.RLIM_INFINITY:
+            free = min(free, limit - used.vms)
+        container = Path("/sys/fs/cgroup/memory.max")
+        if container.is_file() and container.read_text().strip().isdigit():
+            free = min(free, int(container.read_text()) - used.rss)
+    if needed > free:
+        raise InputError(
+            f"{what} needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB are free"
+        )
 
 
 def _number(value: object) -> float:
