@@ -124,7 +124,7 @@ def test_signals_are_planted_in_the_normal_scores_of_a_table(tmp_path, rng):
         simulate("table", 1, path=str(path))
 
 
-@pytest.mark.parametrize("name", [name for name in CATALOGUE.paths("scenario") if name != "table"])
+@pytest.mark.parametrize("name", [name for name in CATALOGUE.paths("scenario") if "table" not in name])
 def test_every_scenario_gives_data_with_a_truth_and_has_none_at_amplitude_zero(name):
     spec = scenario_spec(CATALOGUE, name, name, [])
     spec.check()

@@ -113,7 +113,7 @@ class DataFile(Measured):
 
 
 def some(name: str, size: int | None, total: int, rng: Rng) -> IntArray:
-    """A sorted random choice of `size` among `total` rows or columns, by default all. It is the key `name`."""
+    """A sorted random choice of `size` among `total` rows or columns, which the key `name` sets."""
     if size is not None and size > total:
         raise InputError(f"{name} = {size} is more than the table's {total}")
     return np.sort(rng.choice(total, size or total, replace=False))
