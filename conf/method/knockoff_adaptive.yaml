@@ -1,4 +1,4 @@
-description: "The default: factor-and-graph copula knockoffs, scored by a Bayesian sparse additive model"
+description: "The exact filter: factor-and-graph copula knockoffs, scored by a Bayesian sparse additive model"
 label: Adaptive knockoffs
 _target_: knockbench.KnockoffMethod
 sampler:
@@ -6,7 +6,7 @@ sampler:
   factors: auto
 statistic:
   _target_: knockbench.EffectPosterior
-  chains: 4
+  chains: 2
   sweeps: 150
 offset: 1
 copies: auto

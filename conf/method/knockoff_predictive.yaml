@@ -6,7 +6,7 @@ sampler:
   factors: auto
 statistic:
   _target_: knockbench.InteractionPosterior
-  chains: 4
+  chains: 2
   sweeps: 150
 offset: 1
 copies: auto

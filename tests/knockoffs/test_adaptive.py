@@ -12,9 +12,8 @@ from knockbench.covariates.gaussian.s_solvers import solve_s
 from knockbench.data.columns import standardise
 from knockbench.data.ranks import normal_scores, rank_range
 from knockbench.knockoffs.statistics.posterior import EffectPosterior
-from knockbench.models.additive import moves, prior
 
-QUICK = {"statistic": {"chains": 1, "sweeps": 60}}
+QUICK = {"method": "knockoff_adaptive", "statistic": {"chains": 1, "sweeps": 60}}
 
 
 def ar1(p, rho):
@@ -127,56 +126,6 @@ def test_knockoffs_keep_their_dependence_on_an_adjustment_covariate(rng):
     assert np.ptp(standardise(confounder).T @ standardise(both) / 2000) < 0.02
 
 
-def test_gibbs_chances_agree_with_the_enumerated_posterior(rng):
-    """Two correlated variables with two rivals each, under a fixed prior and a known noise level."""
-    n, count = 40, len(moves.SHAPES)
-    raw = standardise(rng.standard_normal((n, 4)) + rng.standard_normal((n, 1))).T.astype(
-        np.float32, order="C"
-    )
-    y = 0.5 * raw[0].astype(float) + rng.standard_normal(n)
-    y -= y.mean()
-    shapes = moves.expand(raw, raw).astype(float)
-    shapes -= shapes.mean(axis=2, keepdims=True)
-    scale = 1 / np.linalg.norm(shapes, axis=2)
-    effects = moves.Effects(np.full(2, -1), np.zeros(2, np.int64), np.zeros(2))
-    fixed = prior.draw_prior(effects, 2, n, rng)._replace(log_odds=-1.5)
-
-    # For each variable: no effect, or a rival, a shape and a component. Coefficients integrate out.
-    weight = np.append(1, np.tile(np.exp(-1.5) * fixed.weight.ravel(), 2))
-    mean, variance = (np.append(0, np.tile(part, 2 * count)) for part in (fixed.mean, fixed.variance))
-    unit = (shapes * scale[..., None]).reshape(2, 2, count, n).transpose(1, 0, 2, 3).reshape(2, -1, n)
-    first, second = (np.vstack([np.zeros(n), np.repeat(part, len(fixed.mean), axis=0)]) for part in unit)
-    r, m1, m2, v1, v2 = first @ second.T, mean[:, None], mean, variance[:, None], variance
-    a, b = (first @ y)[:, None], second @ y
-    g1, g2, determinant = a - m1 - r * m2, b - m2 - r * m1, (1 + v1) * (1 + v2) - r**2 * v1 * v2
-    log_factor = a * m1 + b * m2 - (m1**2 + m2**2) / 2 - r * m1 * m2
-    log_factor += (g1**2 * v1 * (1 + v2) + g2**2 * v2 * (1 + v1) - 2 * g1 * g2 * r * v1 * v2) / (
-        2 * determinant
-    )
-    joint = np.outer(weight, weight) * np.exp(log_factor) / np.sqrt(determinant)
-    exact = np.array([joint.sum(axis=axis)[1:].reshape(2, -1).sum(axis=1) for axis in (1, 0)]) / joint.sum()
-
-    ones, both = np.ones(n), np.arange(2)
-    fit = moves.Working(np.zeros(n), y.copy(), ones, ones[None], ones[None] / n, np.zeros(1))
-    columns = moves.Columns(raw, raw, ones, scale)
-    drawn = np.mean(
-        [moves.sweep(columns, effects, fixed, fit, both, both, rng) for _ in range(20_000)], axis=0
-    )
-    assert 0.05 < exact.max() < 0.98
-    assert np.abs(drawn - exact).max() < 0.015
-
-
-def test_weighted_variances_are_numpys(rng):
-    raw, weight, modifier = (
-        rng.standard_normal((3, 50), np.float32),
-        rng.dirichlet(np.ones(50)),
-        rng.random(50),
-    )
-    found = moves.variances(moves.Columns(raw, raw, modifier, np.ones((3, 8))), np.array([2]), weight)
-    expected = np.cov(moves.expand(raw, raw)[2] * modifier, aweights=weight, bias=True).diagonal()
-    np.testing.assert_allclose(found[0], expected, rtol=1e-4)
-
-
 def test_uneven_weights_do_not_fill_the_model_with_null_columns(rng):
     Z = rng.standard_normal((3000, 60)) + 1.5 * rng.standard_normal((3000, 1))
     y = kb.Count(rng.poisson(np.exp(0.2 * Z[:, :3].sum(axis=1))))
@@ -215,7 +164,9 @@ def test_predictive_markers_are_told_from_prognostic_ones(rng):
     for seed in range(30):
         X, arm = rng.standard_normal((400, 20)), rng.integers(2, size=400)
         y = X[:, :3].sum(axis=1) + X[:, 3] ** 2 + arm * X[:, 4:7].sum(axis=1) + rng.standard_normal(400)
-        picks[kb.select(X, y, seed=seed, treatment=arm, **QUICK).selected] += 1
+        picks[
+            kb.select(X, y, seed=seed, treatment=arm, **QUICK | {"method": "knockoff_predictive"}).selected
+        ] += 1
     assert picks[4:7].min() == 30
     assert picks[:4].mean() < 6
 

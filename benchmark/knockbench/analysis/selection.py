@@ -16,9 +16,9 @@ from knockbench.methods import interface
 _STREAM = 0x6B6E6F63
 
 
-def default_method(treated: bool) -> str:
+def default_method(treated: bool = False) -> str:
     """The method that runs when none is named."""
-    return "knockoff_predictive" if treated else "knockoff_adaptive"
+    return "knockoff_consensus"
 
 
 def check_target(fdr: object, seed: object) -> None:

@@ -27,7 +27,7 @@ from knockbench.contract.protocols import (
 from knockbench.contract.results import Selection
 from knockbench.data.design import INPUTS, Design
 from knockbench.data.outcomes import Outcome
-from knockbench.errors import InputError
+from knockbench.errors import InputError, NotApplicable
 
 
 def as_method(plugin: Any) -> Method:
@@ -85,18 +85,21 @@ class _Plain(Plugin):
 
     @property
     def takes(self) -> Set[str]:
-        return INPUTS.keys() & _names(self.plugin)
+        """What its signature names, and any outcome's needs, such as "entry", in its attribute `takes`."""
+        return (INPUTS.keys() & _names(self.plugin)) | set(self._declared("takes") or ())
 
     @property
     def name(self) -> str:
         function = getattr(self.plugin, "func", self.plugin)  # its settings may have been bound to it
         return getattr(function, "__name__", type(function).__name__)
 
-    def _declared(self, trait: str) -> bool:
-        return bool(getattr(getattr(self.plugin, "func", self.plugin), trait, False))
+    def _declared(self, trait: str) -> Any:
+        return getattr(getattr(self.plugin, "func", self.plugin), trait, False)
 
     def _first_stage(self, design: Design, rng: Rng, **offered: Any) -> tuple[Callable[..., Any], Any]:
         """The second stage, and what the plugin's own `prepare` returned, if it has one."""
+        if design.arms > 2 and "treatment" in self.takes:
+            raise NotApplicable(f"takes a treatment with two arms, not {design.arms}", refused="treatment")
         optional = {name: design.input(name) for name in design.given if name in self.takes}
         optional |= {name: value for name, value in offered.items() if name in _names(self.plugin)}
         if not hasattr(self.plugin, "prepare"):
@@ -106,6 +109,10 @@ class _Plain(Plugin):
 
 
 class _PlainMethod(_Plain, Method):
+    @property
+    def one_fit(self) -> bool:
+        return self._declared("one_fit")
+
     def prepare(self, design: Design, fdr: float, rng: Rng) -> Selector:
         offered = {"fdr": fdr} if hasattr(self.plugin, "prepare") else {}
         second, _ = self._first_stage(design, rng, **offered)

@@ -29,7 +29,7 @@ class Plugin(Protocol):
 
     @property
     def takes(self) -> Set[str]:
-        """The optional inputs of a `Design` that it honours."""
+        """The optional inputs of a `Design` that it honours, and the `needs` of outcomes that it meets."""
         return frozenset()
 
     @property
@@ -61,6 +61,11 @@ class Method(Plugin, Protocol):
     def targets_fdr(self) -> bool:
         """Whether the target has any effect."""
         return True
+
+    @property
+    def one_fit(self) -> bool:
+        """Whether one fit serves every target: the selection at q is then `least_fdr <= q`, with no sets."""
+        return not self.targets_fdr
 
     @property
     def draws_shown(self) -> int | None:
@@ -138,6 +143,11 @@ class FittedCovariates(Protocol):
         """Covariates (n, k) given which knockoffs are drawn, and which a statistic should adjust for."""
         return None
 
+    @property
+    def is_drawn(self) -> bool:
+        """Whether the fit is itself a random draw, so that independent knockoffs need a fit each."""
+        return False
+
     def knockoffs(self, copies: int, rng: Rng) -> Draw:
         """A way to draw `copies` knockoffs of every column."""
         ...
@@ -182,4 +192,4 @@ def _data(plugin: Plugin, X: Any, y: Any, inputs: dict[str, Any]) -> tuple[Desig
     if len(outcome) != len(design.X):
         raise InputError(f"X has {len(design.X)} rows but the outcome has {len(outcome)}")
     design.require(plugin.takes)
-    return design, outcome
+    return design, design.outcome_for(plugin.takes, outcome)

@@ -10,10 +10,10 @@ import numpy as np
 from knockbench.arrays import FloatArray, Rng
 from knockbench.checks import check_choice, check_count
 from knockbench.contract.adapter import as_covariate_model, as_statistic
-from knockbench.contract.protocols import CovariateModel, Method, Selector, Statistic
+from knockbench.contract.protocols import CovariateModel, Draw, Method, Selector, Statistic
 from knockbench.contract.results import Account, Match, Selection
 from knockbench.data.design import ROW_INPUTS, Design
-from knockbench.data.outcomes import Outcome
+from knockbench.data.outcomes import NEEDS, Outcome
 from knockbench.errors import InputError
 from knockbench.knockoffs.filter import Scorer, checked_knockoffs, match, prepare_scores
 from knockbench.knockoffs.tested import Tested, check_clusters, find_tested
@@ -91,11 +91,17 @@ class KnockoffMethod(Method):
         taken = {"categorical", "groups"}
         if "covariance" in self._model.takes:
             taken.add("covariance")
+        taken.update(need for need in NEEDS if need in self._statistic.takes)
         for name in ROW_INPUTS:
             # A randomised treatment is independent of X, so the sampler need not know of it.
             if name in self._statistic.takes and (name in self._model.takes or name == "treatment"):
                 taken.add(name)
         return taken
+
+    @property
+    def one_fit(self) -> bool:
+        """The number of copies, a posterior's winning ranks and e-values all depend on the target."""
+        return self.copies != "auto" and not self._statistic.posterior and not self.derandomise
 
     @property
     def draws_shown(self) -> int | None:
@@ -152,6 +158,9 @@ class _Filter:
         if method.derandomise:
             evidence = np.mean([thresholds.e_values(w, level, odds) for w, odds in draws], axis=0)
             chosen = thresholds.e_bh(evidence, fdr)
+        least = None
+        if method.one_fit:
+            least = thresholds.least_fdr(units.spread(draws[0].w), draws[0].w, method.offset, draws[0].odds)
         details = {
             "threshold": cuts[0],
             "copies": copies,
@@ -164,6 +173,7 @@ class _Filter:
             units.spread(draws[0].w),
             details,
             groups=self.tested.labels,
+            least_fdr=least,
             stability=units.spread(np.mean(passed, axis=0)),
             threshold=cuts[0],
             match=matched,
@@ -171,13 +181,16 @@ class _Filter:
 
     def _prepare(self, copies: int) -> tuple[Scorer, Callable[[int], Scorer], Match]:
         """The first draw, a way to make others, and how well the first matches the data."""
-        tested, fitting = self.tested, self._rng(0)
-        fitted = self.model.fit(tested.design, fitting)
-        sample = fitted.knockoffs(copies, fitting)
-        design = tested.given(fitted.factors)
+        tested = self.tested
         matches: list[Match] = []
 
-        def knockoffs(rng: Rng) -> FloatArray:
+        def fit(rng: Rng) -> tuple[Draw, Design, bool]:
+            fitted = self.model.fit(tested.design, rng)
+            return fitted.knockoffs(copies, rng), tested.given(fitted.factors), fitted.is_drawn
+
+        sample, design, is_drawn = fit(self._rng(0))
+
+        def knockoffs(sample: Draw, rng: Rng) -> FloatArray:
             drawn = checked_knockoffs(sample(rng), design.X, copies)
             if not matches:
                 matches.append(match(design.X, drawn[0]))
@@ -185,8 +198,9 @@ class _Filter:
 
         def draw(number: int) -> Scorer:
             rng = self._rng(number)
+            own, given, _ = fit(rng) if is_drawn and number > 1 else (sample, design, False)
             return prepare_scores(
-                self.statistic, design, knockoffs(rng), tested.unit, self.method.offset, rng
+                self.statistic, given, knockoffs(own, rng), tested.unit, self.method.offset, rng
             )
 
         return draw(1), draw, matches[0]

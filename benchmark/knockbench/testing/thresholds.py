@@ -24,6 +24,14 @@ def threshold(w: FloatArray, fdr: float, offset: int = 1, odds: float = 1) -> fl
     return float(candidates[within(wins, losses, fdr, offset, odds)].min(initial=np.inf))
 
 
+def least_fdr(scores: FloatArray, w: FloatArray, offset: int = 1, odds: float = 1) -> FloatArray:
+    """The smallest target at which the `threshold` of `w` is at most each of `scores`; 1 if there is none."""
+    candidates, wins, losses = _tally(w)
+    estimates = (offset + losses) / (odds * np.maximum(wins, 1)) - _ROUNDING
+    best_so_far = np.minimum.accumulate(np.append(1.0, estimates)).clip(0)
+    return best_so_far[np.searchsorted(candidates, scores, side="right")]
+
+
 def fewest(fdr: float, offset: int = 1, odds: float = 1) -> int:
     """The least number of variables that `threshold` can select, short of none."""
     return max(1, int(np.ceil(offset / (odds * (fdr + _ROUNDING)))))

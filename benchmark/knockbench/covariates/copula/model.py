@@ -1,7 +1,7 @@
 """Knockoffs from a Gaussian copula with a few latent factors and a sparse graph."""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -13,6 +13,8 @@ from knockbench.contract.protocols import CovariateModel, Draw, FittedCovariates
 from knockbench.covariates.copula import graph
 from knockbench.covariates.copula.factors import find_factors
 from knockbench.covariates.copula.margins import Copula
+from knockbench.covariates.copula.resampling import Resampler
+from knockbench.covariates.copula.rows import less, row_root, row_variance, shared_share
 from knockbench.covariates.copula.sparse_knockoffs import SparseKnockoffs
 from knockbench.data.design import Design
 from knockbench.data.ranks import normal_scores, rank_range
@@ -39,30 +41,30 @@ class FactorGraphSampler(CovariateModel):
 
     factors: int | str = "auto"
 
-    takes = frozenset({"categorical", "groups", "adjust"})
+    takes = frozenset({"categorical", "groups", "adjust", "strata", "subject"})
     description = "a copula model with latent factors and a sparse graph of neighbouring variables"
 
     def __post_init__(self) -> None:
         if self.factors != "auto":
             check_count("factors", self.factors, least=0)
 
-    def fit(self, design: Design, rng: Rng) -> FittedCovariates:
+    def fit(self, design: Design, rng: Rng) -> "CopulaFit":
         return CopulaFit(design, self.factors, rng)
 
 
 class CopulaFit(FittedCovariates):
-    """The fitted model, with one draw of its factors and of the latent values that ties hide."""
+    """The fitted model, with one draw of its factors."""
+
+    is_drawn = True
 
     def __init__(self, design: Design, count: int | str, rng: Rng) -> None:
-        copula, groups, adjust = Copula(design.X, design.categorical), design.groups, design.adjust
-        latent = np.ascontiguousarray(copula.scores)
-        n = latent.shape[1]
-        # The latent variables are normal scores, so a covariate may act on them through its own.
-        given = (
-            np.empty((n, 0))
-            if adjust is None
-            else np.hstack([adjust, normal_scores(*rank_range(adjust.T)).T])
-        )
+        self.copula, self.subject = Copula(design.X, design.categorical), design.subject
+        self.latent = latent = np.ascontiguousarray(self.copula.scores)
+        n, given = len(design.X), design.fixed
+        if given is None:
+            given = np.empty((n, 0))
+        else:  # the latent variables are normal scores, so a covariate may act on them through its own
+            given = np.hstack([given, normal_scores(*rank_range(given.T)).T])
         self.basis = explained_basis(n, given)
         search = _search(latent, self.basis)
         factors = find_factors(search, count, rng)
@@ -70,53 +72,86 @@ class CopulaFit(FittedCovariates):
             del search  # its memory serves the next
             self.basis = explained_basis(n, np.hstack([given, factors]))
             search = _search(latent, self.basis)
-        parents, root = search.fit(dense=factors.size > 0)
+        self.parents, self.root = search.fit(dense=factors.size > 0)
+        self.residuals = search.residuals
         # With few variables a statistic can fit all their effects, and adjusting would only lose information.
         self._factors = factors if len(latent) > n else None
-        residuals = search.residuals
-        if len(copula.loose):
-            residuals, root = _impute(latent, copula, self.basis, parents, root, rng)
-
-        self.group = np.unique(
-            copula.source if groups is None else groups[copula.source], return_inverse=True
-        )[1]
-        self.copula, self.latent = copula, latent.astype(np.float32)
-        self.innovations = (root @ residuals).astype(np.float32)
-        self.root = root
-        variance = _row_variance(self.innovations, self.basis)
-        self.row_root = _row_root(self.innovations, self.basis, variance)
-        # Where samples differ in spread, ranks leave an extreme one far from normal, so it keeps its values.
-        uneven = len(latent) >= _UNEVEN_COLUMNS and variance.std() > _UNEVEN_SPREAD
-        self.row_values = np.sort(self.latent, axis=0) if uneven else None
+        labels = self.copula.source if design.groups is None else design.groups[self.copula.source]
+        self.group = np.unique(labels, return_inverse=True)[1]
 
     @property
     def factors(self) -> FloatArray | None:
         return self._factors
 
     def knockoffs(self, copies: int, rng: Rng) -> Draw:
-        return partial(self._draw, SparseKnockoffs(self.root, self.group, copies, rng))
+        """This also draws the latent values that ties hide."""
+        latent, residuals, root = self._imputed(rng)
+        knockoffs = SparseKnockoffs(root, self.group, copies, rng)
+        latent, innovations = latent.astype(np.float32), (root @ residuals).astype(np.float32)
+        (q, n), subject = latent.shape, self.subject
+        variance = row_variance(innovations, self.basis)
+        mixing = row_root(innovations, self.basis, variance) if subject is None else np.sqrt(variance)
+        shared = 0 if subject is None else shared_share(innovations, subject)
+        # Where samples differ in spread, ranks leave an extreme one far from normal, so it keeps its values.
+        uneven = q >= _UNEVEN_COLUMNS and variance.std() > _UNEVEN_SPREAD
+        row_values = np.sort(latent, axis=0) if uneven else None
 
-    def _draw(self, knockoffs: SparseKnockoffs, rng: Rng) -> FloatArray:
-        copies, (q, n) = knockoffs.copies, self.latent.shape
-        noise = rng.standard_normal((copies, q, n), np.float32)
-        for own in noise:
-            own[:] = _less(
-                own @ self.row_root if self.row_root.ndim == 2 else own * self.row_root, self.basis
-            )
-        drawn = np.empty((copies, self.copula.p, n))
-        for out, departure in zip(drawn, knockoffs.departures(self.innovations, noise), strict=True):
-            latent = np.add(self.latent, departure, out=departure)
-            if self.row_values is not None:
-                np.put_along_axis(latent, np.argsort(latent, axis=0), self.row_values, axis=0)
-            self.copula.observe(latent, out)
-        return drawn.transpose(0, 2, 1)
+        def draw(rng: Rng) -> FloatArray:
+            noise = rng.standard_normal((copies, q, n), np.float32)
+            for own in noise:
+                if subject is not None:
+                    common = rng.standard_normal((q, subject.max() + 1))[:, subject]
+                    own[:] = np.sqrt(shared) * common + np.sqrt(1 - shared) * own
+                own[:] = less(own @ mixing if mixing.ndim == 2 else own * mixing, self.basis)
+            drawn = np.empty((copies, self.copula.p, n))
+            for out, departure in zip(drawn, knockoffs.departures(innovations, noise), strict=True):
+                moved = np.add(latent, departure, out=departure)
+                if row_values is not None:
+                    np.put_along_axis(moved, np.argsort(moved, axis=0), row_values, axis=0)
+                self.copula.observe(moved, out)
+            return drawn.transpose(0, 2, 1)
 
+        return draw
 
-def _less(variables: FloatArray, basis: FloatArray) -> FloatArray:
-    """The residuals of each row of `variables` on an orthonormal basis."""
-    basis = basis.astype(variables.dtype, copy=False)
-    fitted = np.dot(variables @ basis, basis.T)
-    return np.subtract(variables, fitted, out=fitted)
+    def resample(self, rng: Rng) -> IntArray:
+        """A copy of each column, drawn given all the others, as the rows (p, n) whose values it takes.
+
+        Each is a knockoff of its own column. Together they are no knockoff matrix.
+        """
+        return self.copula.lenders(self._resampler(rng))
+
+    def rows(self, n: int, rng: Rng) -> FloatArray:
+        """New rows (n, p). Each takes the factors and adjusters of a random row of the data."""
+        from scipy.sparse.linalg import spsolve
+
+        latent, residuals, root = self._imputed(rng)
+        new = (latent - residuals)[:, rng.integers(latent.shape[1], size=n)]
+        new += spsolve(root.tocsc(), rng.standard_normal(new.shape)).reshape(new.shape)
+        columns = np.empty((self.copula.p, n))
+        self.copula.observe(new, columns)
+        return columns.T
+
+    @cached_property
+    def _resampler(self) -> Resampler:
+        spread = np.sqrt(row_variance(self.root @ self.residuals, self.basis))
+        return Resampler(self.latent, self.residuals, self.root, spread, self.basis, self.subject)
+
+    def _imputed(self, rng: Rng) -> tuple[FloatArray, FloatArray, sparse.csr_array]:
+        """The latent values with a draw of those that ties hide, their residuals and root (stochastic EM).
+
+        Scores alone understate how strongly tied columns depend on the others.
+        """
+        copula, basis, root = self.copula, self.basis, self.root
+        if not len(copula.loose):
+            return self.latent, self.residuals, root
+        latent, start = self.latent.copy(), rng.uniform(ndtr(copula.lower), ndtr(copula.upper))
+        latent[copula.loose] = ndtri(start.clip(1e-12, 1 - 1e-12))
+        residuals = less(latent, basis)
+        for _ in range(np.clip(_IMPUTED_CELLS // latent.size, *_IMPUTATIONS)):
+            graph.impute(latent, residuals, root, copula.loose, copula.lower, copula.upper, rng)
+            residuals = less(latent, basis)
+            root = graph.fit_root(residuals, self.parents, len(basis) - basis.shape[1])
+        return latent, residuals, root
 
 
 def _search(latent: FloatArray, basis: FloatArray) -> graph.Search:
@@ -124,46 +159,4 @@ def _search(latent: FloatArray, basis: FloatArray) -> graph.Search:
     n, terms = basis.shape
     if n - terms < 3:
         raise NotApplicable(f"{n} rows are too few for knockoffs given {terms - 1} other terms")
-    return graph.Search(_less(latent, basis), n - terms)
-
-
-def _impute(
-    latent: FloatArray, copula: Copula, basis: FloatArray, parents: IntArray, root: sparse.csr_array, rng: Rng
-) -> tuple[FloatArray, sparse.csr_array]:
-    """Draw the latent values that ties hide, in place, and return their residuals and root (stochastic EM).
-
-    Scores alone understate how strongly tied columns depend on the others.
-    """
-    start = rng.uniform(ndtr(copula.lower), ndtr(copula.upper))
-    latent[copula.loose] = ndtri(start.clip(1e-12, 1 - 1e-12))
-    residuals = _less(latent, basis)
-    for _ in range(np.clip(_IMPUTED_CELLS // latent.size, *_IMPUTATIONS)):
-        graph.impute(latent, residuals, root, copula.loose, copula.lower, copula.upper, rng)
-        residuals = _less(latent, basis)
-        root = graph.fit_root(residuals, parents, len(basis) - basis.shape[1])
-    return residuals, root
-
-
-def _row_variance(innovations: FloatArray, basis: FloatArray) -> FloatArray:
-    """How noisy each sample is, shrunk to 1 as far as sampling error explains the differences."""
-    squares = np.square(innovations)
-    free = np.maximum(1 - np.vecdot(basis, basis), 1e-3)
-    variance = squares.mean(axis=0, dtype=float) / free
-    fourth = np.einsum("ij,ij->j", squares, squares) / len(squares) / free**2
-    error = max((fourth - variance**2).mean(), 2.0) / len(innovations)
-    return (1 + max(0, 1 - error / max(variance.var(), 1e-12)) * (variance - variance.mean())).clip(0)
-
-
-def _row_root(innovations: FloatArray, basis: FloatArray, variance: FloatArray) -> FloatArray:
-    """A root of the covariance between rows that all variables share: (n, n), or its diagonal if n is large.
-
-    Weak factors remain in the innovations, and knockoffs without them would be told from their originals.
-    """
-    q, n = innovations.shape
-    if n > q:
-        return np.sqrt(variance, dtype=np.float32)
-    sample = (innovations.T @ innovations).astype(float) / q
-    target = _less(_less(np.diag(variance), basis).T, basis)
-    shrinkage = min(1, np.trace(sample) ** 2 / q / max(np.square(sample - target).sum(), 1e-12))
-    values, vectors = np.linalg.eigh(shrinkage * target + (1 - shrinkage) * sample)
-    return ((vectors * np.sqrt(values.clip(0))) @ vectors.T).astype(np.float32)
+    return graph.Search(less(latent, basis), n - terms)

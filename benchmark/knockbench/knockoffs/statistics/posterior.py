@@ -3,7 +3,6 @@
 This is the masked likelihood ratio of Spector and Fithian, for a sparse additive model.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,19 +10,28 @@ import numpy as np
 from knockbench.arrays import FloatArray, Rng
 from knockbench.checks import check_count
 from knockbench.contract.protocols import Importances, Statistic
-from knockbench.data.columns import expand_categories
 from knockbench.data.design import Design
 from knockbench.data.outcomes import Outcome
 from knockbench.errors import NotApplicable
-from knockbench.models.additive.model import AdditiveModel
-from knockbench.models.regression import explained_basis
+from knockbench.models.additive.columns import Columns
+from knockbench.models.additive.model import TAKES, AdditiveModel, Rows
 
 
 @dataclass(frozen=True)
-class _Posterior(Statistic):
-    chains: int = 4
+class EffectPosterior(Statistic):
+    """The chance that a column has an effect of any shape, alone or in a product with another.
+
+    Parameters
+    ----------
+    chains, sweeps : int
+        Independent runs of the sampler, and the sweeps that each keeps.
+    """
+
+    chains: int = 2
     sweeps: int = 150
 
+    takes = TAKES - {"treatment"}
+    description = "the posterior evidence for an effect in a Bayesian sparse additive model"
     references = ("Spector and Fithian (2022), Asymptotically optimal knockoff statistics",)
     posterior = pairs_copies = True
 
@@ -31,56 +39,34 @@ class _Posterior(Statistic):
         check_count("chains", self.chains)
         check_count("sweeps", self.sweeps, least=5)
 
-    def _last_term(
-        self, design: Design, copies: int, adjust: FloatArray | None, modifiers: Sequence[FloatArray]
-    ) -> Importances:
-        expanded, source = expand_categories(design.X, design.categorical)
-        blocks = np.split(np.bincount(source), copies + 1)
-        # Copies of a category can compete level by level only if they have the same levels.
-        rivals = copies + 1 if all(np.array_equal(block, blocks[0]) for block in blocks) else 1
-        model = AdditiveModel(expanded, rivals, explained_basis(len(expanded), adjust), modifiers)
+    def prepare(self, design: Design, copies: int, rng: Rng) -> Importances:
+        columns = Columns.of(design.X, design.categorical, np.arange(design.X.shape[1] // (copies + 1)))
+        model = AdditiveModel(columns, Rows.of(design, columns, rng), known=False)
 
         def importances(y: Outcome, rng: Rng) -> FloatArray:
-            chances = model.inclusion(y, self.chains, self.sweeps, rng)[-1]
-            return np.bincount(source, chances).astype(float)
+            chains = [model.sample(y, self.sweeps, rng).active for _ in range(self.chains)]
+            return np.mean([active.mean(axis=0) for active in chains], axis=0)
 
         return importances
 
 
-class EffectPosterior(_Posterior):
-    """The chance that a column has an effect of any shape.
-
-    Parameters
-    ----------
-    chains, sweeps : int
-        Independent runs of the Gibbs sampler, and the sweeps in each.
-    """
-
-    takes = frozenset({"categorical", "adjust"})
-    description = "the posterior evidence for an effect in a Bayesian sparse additive model"
-
-    def prepare(self, design: Design, copies: int, rng: Rng) -> Importances:
-        return self._last_term(design, copies, design.adjust, [np.ones(len(design.X))])
-
-
-class InteractionPosterior(_Posterior):
+@dataclass(frozen=True)
+class InteractionPosterior(EffectPosterior):
     """The chance that a column changes the effect of a treatment, in a model with main effects too.
 
     Parameters
     ----------
     chains, sweeps : int
-        Independent runs of the Gibbs sampler, and the sweeps in each.
+        As in `EffectPosterior`.
     """
 
-    takes = frozenset({"categorical", "adjust", "treatment"})
+    takes = TAKES
     description = (
         "the posterior evidence for an interaction with the treatment in a Bayesian sparse additive model"
     )
     limits = "For variables that are only prognostic, that control is approximate."
 
     def prepare(self, design: Design, copies: int, rng: Rng) -> Importances:
-        treatment, adjust = design.treatment, design.adjust
-        if treatment is None:
+        if design.treatment is None:
             raise NotApplicable("needs a treatment")
-        given = treatment[:, None] if adjust is None else np.column_stack([adjust, treatment])
-        return self._last_term(design, copies, given, [np.ones(len(treatment)), treatment - treatment.mean()])
+        return super().prepare(design, copies, rng)

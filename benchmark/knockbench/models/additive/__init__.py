@@ -1,1 +1,1 @@
-"""A Bayesian sparse additive model, in which at most one of several rival columns has an effect."""
+"""A Bayesian sparse model of the outcome: a few effects of any shape, their products, and a background."""

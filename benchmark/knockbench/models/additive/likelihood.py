@@ -1,68 +1,138 @@
-"""An outcome's loss, approximated afresh at each sweep, with its noise learned along the way."""
+"""An outcome's likelihood near the present fit, as a linear regression with independent errors of variance 1.
+
+An outcome has one linear predictor, or one for each class, so rows come as (predictors, n). An effect with
+the values f (n,) in term t adds f times `placement[t]` to the predictors, and has the column f times
+`loading[t]` in the regression.
+"""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import gammaln
+from scipy import sparse
+from scipy.special import softmax
 
-from knockbench.arrays import FloatArray, Rng
+from knockbench.arrays import FloatArray, IntArray
 from knockbench.data.outcomes import Outcome
-from knockbench.models.additive.moves import Working
+from knockbench.models.additive.noise import fit_noise
 
-_RIDGE = 0.5  # prior precision of a standardised adjustment covariate; it rules out separation
-_LONGEST_STEP = 10.0  # on the link scale, that one row may ask for
-_LEAST_WEIGHT = 0.01  # so that a row that is fitted perfectly still holds a step back
+_LONGEST_STEP = 8.0  # on the link scale, that one row may ask for
+_LEAST_WEIGHT = 1e-4  # keeps a row that is fitted perfectly from dividing by 0
+_MOST_OVERDISPERSION = 3.0  # beyond this the moments are noise, and large counts would lose all weight
 
-# Continuous noise is Student's t, so that an outlier does not drown the signals. The last choice is normal.
-_FREEDOM = np.array([2.0, 4.0, 10.0, 1e4])
-_FREEDOM_CONSTANT = gammaln((_FREEDOM + 1) / 2) - gammaln(_FREEDOM / 2) - np.log(_FREEDOM) / 2
-# Heavy tails need strong evidence, since skewed variables' effects look like outliers until they are found.
-_FREEDOM_PRIOR = np.array([-12.0, -12.0, -12.0, 0.0])
+
+@dataclass(frozen=True)
+class Subjects:
+    """Whitens a regression in which the rows of a subject share a random intercept."""
+
+    subject: IntArray  # (n,)
+    root: FloatArray  # (predictors, n): the regression's column for an intercept
+    variance: float = 0.0  # of the random intercepts
+
+    def totals(self, rows: FloatArray) -> FloatArray:
+        """Sums (..., subjects) over each subject's rows of (..., n)."""
+        n = len(self.subject)
+        member = sparse.csr_array((np.ones(n, rows.dtype), (self.subject, np.arange(n))))
+        return (member @ rows.reshape(-1, n).T).T.reshape(*rows.shape[:-1], -1)
+
+    def whiten(self, rows: FloatArray) -> FloatArray:
+        """(I + variance root root')^(-1/2) within each subject, applied to (..., predictors, n)."""
+        weight = self.totals(self.root**2) + 1e-12
+        share = (1 - (1 + self.variance * weight) ** -0.5) / weight
+        root = self.root.astype(rows.dtype)
+        return rows - root * (share.astype(rows.dtype) * self.totals(rows * root))[..., self.subject]
+
+    def fitted(self, residuals: FloatArray, has_scale: bool) -> "Subjects":
+        """With the variance that the moments of residuals (draws, predictors, n) give."""
+        weight = self.totals(self.root**2) + 1e-12
+        between = np.mean(self.totals(residuals * self.root) ** 2, axis=0)
+        within = 1.0
+        if has_scale:
+            total = np.sum(residuals**2) / len(residuals)
+            within = max((total - np.sum(between / weight)) / (self.root.size - weight.size), 1e-3)
+        excess = np.sum(between / within - weight) / np.sum(weight**2)
+        return replace(self, variance=max(float(excess), 0.0))
+
+
+@dataclass(frozen=True)
+class Working:
+    """The regression."""
+
+    loading: FloatArray  # (terms, predictors, n)
+    fitted: FloatArray  # (predictors, n): the present predictor's column
+    residual: FloatArray  # (predictors, n): the response is the sum of these two
+    intercept: FloatArray | None = None  # (1, n): a further free column, if the outcome's scale is unknown
+    shrinkage: float = 1.0  # the root of the mean weight, over that under no effects
+    subjects: Subjects | None = None
+
+    def whiten(self, rows: FloatArray) -> FloatArray:
+        """Columns (..., predictors, n) whose errors are independent also within subjects."""
+        return rows if self.subjects is None else self.subjects.whiten(rows)
 
 
 class Likelihood:
-    """One chain's linear predictor, adjustment and noise. `adjust` is (a, n), with the constant first."""
+    """One outcome, with its terms' `placement` (terms, predictors, n) and any subjects."""
 
-    def __init__(self, y: Outcome, adjust: FloatArray) -> None:
-        self.y, self.adjust = y, adjust
-        self.ones = np.ones(len(y))
-        self.eta = y.offset(self.ones) * self.ones
-        self.adjustment = np.zeros(len(adjust))
-        self.ridge = np.append(1e-9, np.full(len(adjust) - 1, _RIDGE))
-        self.trust = self.ones  # each row's share of the precision, for a continuous outcome
-        self.overdispersion = 1.0  # for a count
+    def __init__(self, y: Outcome, placement: FloatArray, subject: IntArray | None, linked: bool) -> None:
+        self.y, self.placement, self.linked = y.standardised()[0], placement, linked
+        self.subject, self.count = subject, np.ones(len(y))  # how much of an observation each row is
+        if subject is not None:
+            first = np.unique(subject, return_index=True)[1]
+            if all((part == part[first][subject]).all() for part in y.parts):
+                # A subject's outcome is merely repeated in each row, so its rows count once together.
+                self.subject, self.count = None, 1 / np.bincount(subject)[subject]
+        self.start = np.zeros(placement.shape[1:])
+        if y.predictors == 1:
+            self.start += self.y.offset(self.count)
+        self.overdispersion = 1.0
+        self.null_weight: float | None = None
 
-    def approximate(self, rng: Rng) -> Working:
-        """The quadratic approximation at the current predictor, after a Newton step in the adjustment."""
-        _, residual, weight = self.y.derivatives(self.eta, self.ones)
+    def approximate(self, draws: FloatArray) -> Working:
+        """The regression near the mean of draws (any, predictors, n) of the predictor."""
+        eta, intercept, shrinkage = draws.mean(axis=0), None, 1.0
         if self.y.is_quadratic:
-            weight = self._student_weights(residual, rng)
-            residual = weight * residual
+            slope, precision, residual = fit_noise(eta[0], self.y.response(), self.linked)
+            intercept = (precision * np.sqrt(self.count))[None]
+            root, residual = slope * intercept, (residual * np.sqrt(self.count))[None]
         else:
-            if self.y.overdisperses:
-                residual, weight = self._negative_binomial(self.y.response(), weight)
-            weight = np.maximum(weight, np.maximum(np.abs(residual) / _LONGEST_STEP, _LEAST_WEIGHT))
-        weighted = self.adjust * weight
-        inverse = np.linalg.inv(weighted @ self.adjust.T + np.diag(self.ridge))
-        step = inverse @ (self.adjust @ residual - self.ridge * self.adjustment)
-        self.adjustment += step
-        self.eta += step @ self.adjust
-        return Working(
-            self.eta, residual - step @ weighted, weight, self.adjust, inverse @ weighted, self.adjustment
-        )
+            score, weight = self._derivatives(draws)
+            self.null_weight = self.null_weight or weight.mean()
+            root, shrinkage = np.sqrt(weight), min(np.sqrt(weight.mean() / self.null_weight), 1)
+            residual = score / root
 
-    def _student_weights(self, error: FloatArray, rng: Rng) -> FloatArray:
-        """Gibbs draws of the scale, the degrees of freedom, and each row's precision."""
-        n, squares = len(error), error**2
-        precision = rng.chisquare(n - len(self.adjust)) / (self.trust @ squares + 1e-6 * n)
-        squares *= precision
-        fit = n * _FREEDOM_CONSTANT - (_FREEDOM + 1) / 2 * np.log1p(squares / _FREEDOM[:, None]).sum(axis=1)
-        freedom = _FREEDOM[np.argmax(fit + _FREEDOM_PRIOR + rng.gumbel(size=len(fit)))]
-        self.trust = rng.chisquare(freedom + 1, n) / (freedom + squares)
-        return precision * self.trust
+        def weigh(predictors: FloatArray) -> FloatArray:
+            if self.y.predictors > 1:  # diag(p) - pp' is R'R for R = diag(root) (I - 1p')
+                chances = root**2 / np.sum(root**2, axis=0)
+                predictors = predictors - np.sum(chances * predictors, axis=-2, keepdims=True)
+            return root * predictors
+
+        subjects = None
+        if self.subject is not None:
+            subjects = Subjects(self.subject, root).fitted(residual - weigh(draws - eta), self.y.is_quadratic)
+        return Working(weigh(self.placement), weigh(eta), residual, intercept, shrinkage, subjects)
+
+    def _derivatives(self, draws: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """Minus the gradient and the weights, (predictors, n), averaged over the draws.
+
+        Those at the mean alone would trust a fit that separates the rows.
+        """
+        y = self.y
+        if y.predictors > 1:
+            chances = softmax(draws, axis=1).mean(axis=0) + _LEAST_WEIGHT
+            observed = y.response() == np.arange(y.predictors)[:, None]
+            return self.count * (observed - chances), self.count * chances
+        if y.overdisperses:
+            score, weight = self._negative_binomial(y.response(), np.exp(np.minimum(draws[:, 0], 50)))
+            score, weight = self.count * score, self.count * weight
+        else:
+            _, score, weight = y.derivatives(draws[:, 0], np.tile(self.count, (len(draws), 1)))
+        score, weight = score.mean(axis=0, keepdims=True), weight.mean(axis=0, keepdims=True)
+        return score, np.maximum(weight, np.maximum(np.abs(score) / _LONGEST_STEP, _LEAST_WEIGHT))
 
     def _negative_binomial(self, counts: FloatArray, mean: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Minus the gradient, and the curvature, with the overdispersion estimated from the moments."""
-        damping = (1 + self.overdispersion * mean) ** -2
-        excess = damping @ ((counts - mean) ** 2 - counts) / (damping @ mean**2)
-        self.overdispersion = float(np.clip(excess, 1e-4, 3.0))
+        for _ in range(2):
+            damping = (1 + self.overdispersion * mean) ** -2
+            excess = np.sum(damping * ((counts - mean) ** 2 - counts)) / np.sum(damping * mean**2)
+            self.overdispersion = float(np.clip(excess, 1e-4, _MOST_OVERDISPERSION))
         inflation = 1 + self.overdispersion * mean
         return (counts - mean) / inflation, mean * (1 + self.overdispersion * counts) / inflation**2

@@ -1,103 +1,183 @@
-"""Posterior inclusion probabilities, by Gibbs sampling."""
+"""The model as a whole: rounds that refit the working regression, renew the candidates and run the chain."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
+from scipy.special import expit
 
 from knockbench.arrays import FloatArray, IntArray, Rng
-from knockbench.data.columns import standardise
+from knockbench.data.design import Design
 from knockbench.data.outcomes import Outcome
-from knockbench.data.ranks import normal_scores, rank_range
+from knockbench.data.valued import Binary
+from knockbench.errors import NotApplicable
+from knockbench.models.additive import chain, prior
+from knockbench.models.additive.columns import Columns, Effects
 from knockbench.models.additive.likelihood import Likelihood
-from knockbench.models.additive.moves import Columns, Effects, expand, sweep, variances
-from knockbench.models.additive.prior import draw_prior
+from knockbench.models.additive.noise import spline_basis
+from knockbench.models.additive.regression import Adjustment, Regression
+from knockbench.models.additive.search import Present, Search
+from knockbench.models.regression import explained_basis
 
-_CHUNK = 100_000  # cells expanded at a time
-_FULL_EVERY = 10  # sweeps; the others visit only the likeliest variables
-_LIKELIEST = 60  # of those, beyond twice the number of effects
+TAKES = frozenset(
+    {"categorical", "adjust", "strata", "subject", "treatment", "entry", "ordinal", "multiclass"}
+)
+WARM_ROUNDS = (3, 14)  # the least and the most; a link or a separable outcome takes many steps to settle
+WARM_DRAWS = 6  # in each of them
+KEPT_ROUNDS = 2
+_SETTLED = 0.01  # a change in the predictor of so small a share of the noise's variance is none
+_OFTEN = 0.2  # the share of sweeps from which an effect counts as part of the model, for the search
+_DIRECTIONS = 24  # of the background, at most; and one for every ten rows or units
+
+
+class Posterior(NamedTuple):
+    """Draws of which units are active, and the mean linear predictor."""
+
+    active: sparse.csr_array  # (sweeps, blocks * units): in the tested role
+    predictor: FloatArray  # (predictors, n)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """All that the model knows of the rows, apart from the columns and the outcome."""
+
+    fixed: FloatArray  # (a, n): orthogonal, with mean square 1; the constant comes first
+    background: FloatArray  # (directions, n): principal components, scaled by their share of the variance
+    contrasts: FloatArray  # (arms - 1, n): each arm's indicator less its chance, or none
+    subject: IntArray | None
+
+    @classmethod
+    def of(cls, design: Design, columns: Columns, rng: Rng) -> "Rows":
+        """With a treatment, this fits each row's chance of each arm, given the columns."""
+        n, given = len(design.X), design.fixed
+        basis = explained_basis(n, given)
+        rows = cls(basis.T * np.sqrt(n), _directions(columns, basis), np.empty((0, n)), design.subject)
+        if design.treatment is None:
+            return rows
+        arms = (design.treatment == np.unique(design.treatment)[1:, None]).astype(float)
+        model = AdditiveModel(columns, rows, known=False)
+        chances = np.array([expit(model.sample(Binary(arm), 40, rng).predictor[0]) for arm in arms])
+        basis = explained_basis(n, np.vstack([rows.fixed[1:], arms, chances]).T)
+        return cls(basis.T * np.sqrt(n), rows.background, arms - chances, design.subject)
 
 
 class AdditiveModel:
-    """The outcome depends on a few variables, each through one shape of one of its rival columns.
+    """The outcome depends on a few units, each through one of its rival blocks of columns.
+
+    With a treatment, a unit has two roles: it may act in all rows, and it may change the arms' difference.
+    The second is then the one that is tested.
 
     Parameters
     ----------
-    Z : (n, rivals * p)
-        Blocks of p columns. Columns j, p + j, ... are the rivals for variable j.
-    adjust : (n, a)
-        Always in the model. The columns must be orthonormal, and the first constant.
-    modifiers
-        Each (n,) vector multiplies a set of effects with a prior of its own: ones for main effects, a centred
-        treatment for interactions.
+    known
+        Whether the first block holds the originals and the others mere copies, which only a spurious effect
+        can be on. Otherwise the model treats all blocks alike.
     """
 
-    def __init__(
-        self, Z: FloatArray, rivals: int, adjust: FloatArray, modifiers: Sequence[FloatArray]
-    ) -> None:
-        n, width = Z.shape
-        self.rivals, self.p = rivals, width // rivals
-        self.adjust = np.ascontiguousarray(adjust.T) * np.sqrt(n)
-        raw, score = np.empty((2, width, n), np.float32)
-        scales: list[list[FloatArray]] = [[] for _ in modifiers]
-        step = max(1, _CHUNK // n)
-        for part in (slice(start, start + step) for start in range(0, width, step)):
-            raw[part] = standardise(Z[:, part]).T
-            score[part] = normal_scores(*rank_range(Z[:, part].T))
-            shapes = expand(raw[part], score[part]).reshape(-1, n)
-            for scale, modifier in zip(scales, modifiers, strict=True):
-                total = np.square(shapes) @ np.square(modifier, dtype=np.float32)
-                explained = shapes @ (adjust * modifier[:, None]).astype(np.float32)
-                left = total - np.vecdot(explained, explained)
-                scale.append(np.where(left > 1e-3 * total + 1e-6, left, np.inf) ** -0.5)
-        self.terms = [
-            Columns(raw, score, modifier, np.concatenate(scale, dtype=float).reshape(width, -1))
-            for scale, modifier in zip(scales, modifiers, strict=True)
-        ]
+    def __init__(self, columns: Columns, rows: Rows, known: bool) -> None:
+        self.columns, self.rows, self.known = columns, rows, known
+        explained = columns.score @ rows.fixed.T.astype(np.float32) / rows.fixed.shape[1]
+        self.free = 1 - np.vecdot(explained, explained)
 
-    def inclusion(self, y: Outcome, chains: int, sweeps: int, rng: Rng) -> FloatArray:
-        """The chance (modifiers, rivals * p) of each column's effect. A fifth of a chain is warm-up."""
-        y, _ = y.standardised()
-        total = np.mean([self._chain(y, sweeps, rng) for _ in range(chains)], axis=0)
-        return total.transpose(0, 2, 1).reshape(len(self.terms), -1)
+    def sample(self, y: Outcome, sweeps: int, rng: Rng) -> Posterior:
+        """Run one chain, and keep about `sweeps` sweeps after its warm-up."""
+        columns, rows, n, mains = self.columns, self.rows, len(y), y.predictors
+        treated = len(rows.contrasts) > 0
+        if treated and mains > 1:
+            raise NotApplicable("cannot take a treatment together with a multiclass outcome")
+        placement = np.eye(mains)[:, :, None] * np.ones(n)
+        if treated:
+            placement = np.concatenate([placement, rows.contrasts[:, None]])
+        # A link would change what it means for an effect to differ between the arms.
+        likelihood = Likelihood(y, placement, rows.subject, linked=not treated)
+        role = (np.arange(len(placement)) >= mains).astype(np.int64)
+        layout = chain.Layout(role, self.known, round(likelihood.count.sum()))
+        state = chain.State(spurious=0.1 if self.known else 1.0)
+        search, present = Search(columns, self.free), self._start(layout)
+        background = np.tile(rows.background[: len(rows.background) // mains], (mains, 1))
+        background_term = np.repeat(np.arange(mains), len(background) // mains)
 
-    def _chain(self, y: Outcome, sweeps: int, rng: Rng) -> FloatArray:
-        n, p, sets = len(y), self.p, len(self.terms)
-        likelihood = Likelihood(y, self.adjust)
-        states = [Effects(np.full(p, -1), np.zeros(p, np.int64), np.zeros(p)) for _ in self.terms]
-        total, visits, interest = (
-            np.zeros((sets, p, self.rivals)),
-            np.zeros((sets, p, 1)),
-            np.zeros((sets, p)),
+        predictors, fixed = likelihood.start[None], rows.fixed
+        kept: list[sparse.csr_array] = []
+        warm, rounds = False, 0
+        while len(kept) < KEPT_ROUNDS:
+            working = likelihood.approximate(predictors)
+            adjustment = Adjustment(fixed, mains, working)
+            effects = search.candidates(present, adjustment)
+            values = np.vstack([columns.values(effects), background])
+            fit = Regression(values, np.append(effects.term, background_term), len(background), adjustment)
+            draws = max(sweeps // (KEPT_ROUNDS * chain.SWEEPS), 2) if warm else WARM_DRAWS
+            run = chain.run(columns, effects, fit, layout, state, draws, rng)
+            if warm:
+                kept.append(self._active(effects, run, layout))
+            by_term = fit.predictor(run.coefficients[0 if warm else 2 :][-16:])
+            earlier, predictors = predictors, np.einsum("dtn,tkn->dkn", by_term, placement)
+            if treated:  # a misfit of what acts in all rows must not pass for a difference between the arms
+                fixed = np.vstack([rows.fixed, _bends(by_term[:, 0].mean(axis=0))])
+            present = self._present(effects, run, state, layout)
+            rounds += 1
+            settled = _settled(earlier, predictors, state.precision * working.loading[:mains].max(axis=1))
+            warm = warm or rounds >= WARM_ROUNDS[1] or (rounds >= WARM_ROUNDS[0] and settled)
+        self.rounds = rounds
+        return Posterior(sparse.vstack(kept, format="csr"), predictors.mean(axis=0))
+
+    def _start(self, layout: chain.Layout) -> Present:
+        nothing, blocks = np.arange(0), self.columns.blocks
+        chances = prior.block_chances(0.1 if self.known else 1.0, blocks)
+        odds = np.tile(chances / self.columns.units, (layout.role.max() + 1, 1))
+        kinds = prior.starting_odds()
+        return Present(Effects(*[nothing] * 4), np.zeros(0), self._log_odds(odds, layout), kinds, 1.0)
+
+    def _present(self, effects: Effects, run: chain.Run, state: chain.State, layout: chain.Layout) -> Present:
+        """The model after a run. Its last effects come first, and `state` is renumbered to match."""
+        often = np.flatnonzero(run.seen.mean(axis=0) > _OFTEN)
+        members = np.append(state.active, np.setdiff1d(often, state.active))
+        state.active = np.arange(len(state.active))
+        drawn = np.abs(run.coefficients[:, members])
+        size = state.precision * drawn.sum(axis=0) / np.maximum(np.count_nonzero(drawn, axis=0), 1)
+        return Present(
+            effects.take(members), size, self._log_odds(run.odds, layout), run.kind_odds, state.precision
         )
-        terms = [columns._replace(scale=columns.scale.copy()) for columns in self.terms]
-        likeliest = [np.arange(0)] * sets
-        warm_up = sweeps // 5
-        for step in range(sweeps):
-            full = step < 3 or step % _FULL_EVERY == 0 or step == warm_up
-            fit = likelihood.approximate(rng)
-            for term, (columns, effects) in enumerate(zip(terms, states, strict=True)):
-                prior = draw_prior(effects, self.rivals, n, rng)
-                visit = rng.permutation(p) if step == 0 else np.arange(p) if full else likeliest[term]
-                chances = sweep(columns, effects, prior, fit, visit, likeliest[term], rng)
-                if full:
-                    interest[term, visit] = 0.7 * interest[term, visit] + np.sqrt(chances.sum(axis=1))
-                    active = effects.choice >= 0
-                    ranked = np.argsort(-np.where(active, np.inf, interest[term]))
-                    likeliest[term] = ranked[: _LIKELIEST + 2 * active.sum()]
-                    if not (y.is_quadratic or y.is_timed):
-                        self._reweigh(term, likeliest[term], fit.weight, columns.scale)
-                if step >= warm_up:
-                    total[term, visit] += chances
-                    visits[term, visit] += 1
-        return total / visits
 
-    def _reweigh(self, term: int, variables: IntArray, weight: FloatArray, scale: FloatArray) -> None:
-        """Fit some variables' `scale` to uneven row weights.
+    def _log_odds(self, odds: FloatArray, layout: chain.Layout) -> FloatArray:
+        """For the search, by term and block. Copies must be able to enter however rare they have been."""
+        log_odds = np.log(np.maximum(odds, 0.1 * odds[:, :1]))
+        if self.known:
+            log_odds[:-1, 1:] = -np.inf
+        return log_odds[layout.role]
 
-        Shapes that vary most on the heaviest rows would otherwise get inflated z-scores, and fill the model.
-        A Cox model's weights are uneven mostly by the chance in each time, and fitting those costs power.
-        """
-        columns, even = self.terms[term], np.full(len(weight), 1 / len(weight))
-        which = (variables + self.p * np.arange(self.rivals)[:, None]).ravel()
-        ratio = variances(columns, which, even) / variances(columns, which, weight / weight.sum())
-        scale[which] = columns.scale[which] * np.sqrt(ratio)
+    def _active(self, effects: Effects, run: chain.Run, layout: chain.Layout) -> sparse.csr_array:
+        """Which slots were active in the tested role after each sweep."""
+        sweep, effect = np.nonzero(run.seen & (layout.role[effects.term] == layout.role[-1]))
+        slots = self.columns.slot[np.append(effects.column[effect], effects.partner[effect])]
+        shape = len(run.seen), self.columns.blocks * self.columns.units
+        return sparse.csr_array((np.ones(len(slots), bool), (np.tile(sweep, 2), slots)), shape)
+
+
+def _settled(earlier: FloatArray, later: FloatArray, weight: FloatArray) -> bool:
+    """Whether the mean of the predictor's draws has moved by no more than their posterior spread."""
+    moved = np.mean((weight * (later.mean(axis=0) - earlier.mean(axis=0))) ** 2)
+    return bool(moved < _SETTLED + 1.5 * np.mean(weight**2 * later.var(axis=0, ddof=1)))
+
+
+def _bends(predictor: FloatArray) -> FloatArray:
+    """Smooth functions (terms, n) of a predictor, with no part that is linear in it."""
+    return np.linalg.qr(spline_basis(predictor)[0][:, :4])[0][:, 2:].T * np.sqrt(len(predictor))
+
+
+def _directions(columns: Columns, basis: FloatArray) -> FloatArray:
+    """The background: if every column had a small normal effect, their sum would lie mostly along these.
+
+    They are the leading principal components after adjustment, by subspace iteration from a fixed start.
+    """
+    score, n = columns.score, len(basis)
+    count = min(_DIRECTIONS, n // 10, columns.units // 10)
+    vectors = np.random.default_rng(0).standard_normal((n, 2 * count))
+    for _ in range(3):
+        vectors = np.linalg.qr(vectors - basis @ (basis.T @ vectors))[0]
+        loadings = score @ vectors.astype(np.float32)
+        earlier, vectors = vectors, (score.T @ loadings).astype(float)
+    values, rotation = np.linalg.eigh((loadings.T @ loadings).astype(float))
+    directions = earlier @ rotation * np.sqrt(values.clip(0) / len(score))
+    return directions.T[::-1][:count].astype(np.float32)

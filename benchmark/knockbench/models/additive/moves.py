@@ -1,273 +1,264 @@
-"""Gibbs moves on a quadratic approximation of the loss, which is exact for a Gaussian outcome."""
+"""Metropolis moves that add, drop and exchange effects, with all coefficients integrated out.
+
+The likelihood is exp(score'b - b'Gb / 2). For the effects S in the model, whose coefficients have normal
+priors with means m and variances v, let C = (G_SS + diag(1 / v))^-1 and b = C (score_S + m / v). Another
+effect f then has the score u = score_f - G_fS b and the information d = G_ff - G_fS C G_Sf. Its Bayes factor
+depends on those two alone, so a proposal costs O(1) whatever the number of rows.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from knockbench.arrays import FloatArray, IntArray, Rng
+from knockbench.arrays import BoolArray, FloatArray, IntArray, Rng
 from knockbench.compiled import kernel
 
-SHAPES = ("linear", "linear in rank", "square", "step", "upper hinge", "lower hinge", "bump", "wave")
-_COUNT = len(SHAPES)
-BEND = 8.0  # a z-score t is tabulated at t / (1 + |t| / BEND), which lies within +-BEND
+
+class Candidates(NamedTuple):
+    """The effects that moves can add. A slot is a unit in one block, and its rivals are the other blocks'."""
+
+    kind: IntArray  # (effects,)
+    slot: IntArray  # (effects,)
+    partner: IntArray  # (effects,): the second slot of a product, or -1
+    log_share: FloatArray  # (effects,): of its unit's prior, which the unit's columns divide
+    rivalry: IntArray  # (slots,): a label that rivals share
+    edges: IntArray  # (any, 2): pairs of effects that are alike enough to be exchanged
 
 
-class Columns(NamedTuple):
-    """The candidates, in blocks of p: columns j, p + j, 2p + j, ... are rivals for variable j."""
+class Odds(NamedTuple):
+    """The prior, as the moves need it."""
 
-    raw: FloatArray  # (columns, n) float32: standardised values
-    score: FloatArray  # (columns, n) float32: normal scores
-    modifier: FloatArray  # (n,): multiplies every effect; ones, or a centred treatment
-    scale: FloatArray  # (columns, shapes): 1 / the norm of the shape after adjustment; 0 if none is left
-
-
-class Effects(NamedTuple):
-    """The state of a chain, for each of p variables."""
-
-    choice: IntArray  # rival * shapes + shape, or -1 for no effect
-    component: IntArray  # of the prior on effect sizes
-    coefficient: FloatArray
-
-
-class Prior(NamedTuple):
-    """A mixture of normals for an effect's expected z-score, with weights that depend on its shape."""
-
-    log_odds: float  # of an effect through one given rival
-    weight: FloatArray  # (shapes, components)
+    slot: FloatArray  # (slots,): the log odds that it is active
+    weight: FloatArray  # (kinds, components)
+    log_kind: FloatArray  # (kinds,): the log of the sums of those rows
     mean: FloatArray  # (components,)
     variance: FloatArray  # (components,)
-    table: FloatArray  # (shapes, grid): the log Bayes factor less t^2 / 2, shape's weight included
+    log_further: float
+    log_product_only: float
 
 
-class Working(NamedTuple):
-    """The quadratic approximation. The adjustment's coefficients follow each move at their optimum."""
+class Fit(NamedTuple):
+    """The model with the effects `members[:size[0]]`, in the notation above."""
 
-    eta: FloatArray  # (n,)
-    residual: FloatArray  # (n,): minus the gradient
-    weight: FloatArray  # (n,)
-    adjust: FloatArray  # (a, n)
-    regress: FloatArray  # (a, n): takes a vector to its weighted ridge coefficients on `adjust`
-    adjustment: FloatArray  # (a,)
+    size: IntArray  # (1,)
+    members: IntArray  # (room,)
+    place: IntArray  # (effects,): among the members, or -1
+    C: FloatArray  # (room, room)
+    B: FloatArray  # (room, effects): C G_S.
+    b: FloatArray  # (room,)
+    u: FloatArray  # (effects,)
+    d: FloatArray  # (effects,)
 
 
-@kernel
-def _shapes(x: np.float32, z: np.float32) -> tuple[np.float32, ...]:
-    zero, one, two = np.float32(0), np.float32(1), np.float32(2)
-    size = z if z > zero else -z
-    upper = z if z > zero else zero
-    inner = one if z > one else (-one if z < -one else z)
-    step = one if z + z > one else (-one if z + z < -one else z + z)
-    outer = two if z > two else (-two if z < -two else z)
-    return (
-        x,
-        z,
-        z * z,
-        step,
-        upper,
-        z - upper,
-        size if size < one else one,
-        step + inner - outer - outer * np.float32(0.25),
+class Counts(NamedTuple):
+    """How many of the model's effects each slot has, and each set of rivals."""
+
+    shapes: IntArray
+    products: IntArray
+    rivals: IntArray
+
+
+def empty_fit(gram: FloatArray, score: FloatArray, room: int) -> Fit:
+    """The model with no effects, and room for so many."""
+    return Fit(
+        np.zeros(1, np.int64),
+        np.empty(room, np.int64),
+        np.full(len(score), -1),
+        np.empty((room, room)),
+        np.empty((room, len(score))),
+        np.empty(room),
+        score.copy(),
+        gram.diagonal().copy(),
     )
 
 
 @kernel
-def _fill(x: FloatArray, z: FloatArray, shape: int | np.int64, out: FloatArray) -> None:
-    """One shape of one column. Weights of 0 and 1 pick it, since an index would keep the loop scalar."""
-    w = np.zeros(_COUNT, np.float32)
-    w[shape] = 1
-    w0, w1, w2, w3, w4, w5, w6, w7 = w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7]
-    for i in range(len(out)):
-        f = _shapes(x[i], z[i])
-        out[i] = w0 * f[0] + w1 * f[1] + w2 * f[2] + w3 * f[3] + w4 * f[4] + w5 * f[5] + w6 * f[6] + w7 * f[7]
+def enter(fit: Fit, gram: FloatArray, effects: IntArray, mean: FloatArray, variance: FloatArray) -> None:
+    """Put effects into the model, with these priors."""
+    for k in range(len(effects)):
+        _add(fit, gram, effects[k], mean[k], variance[k])
 
 
 @kernel
-def expand(raw: FloatArray, score: FloatArray) -> FloatArray:
-    """Every shape of every column, (columns, shapes, n)."""
-    values = np.empty((len(raw), _COUNT, raw.shape[1]), np.float32)
-    for j in range(len(raw)):
-        for shape in range(_COUNT):
-            _fill(raw[j], score[j], shape, values[j, shape])
-    return values
+def _add(fit: Fit, gram: FloatArray, f: int, mean: float, variance: float) -> None:
+    k, C, B = fit.size[0], fit.C, fit.B
+    pivot = max(fit.d[f], 0.0) + 1 / variance
+    coefficient = (fit.u[f] + mean / variance) / pivot
+    row, own = B[k], gram[f]
+    for g in range(len(row)):
+        row[g] = own[g]
+    for s in range(k):
+        product, other = own[fit.members[s]], B[s]
+        for g in range(len(row)):
+            row[g] -= product * other[g]
+    for g in range(len(row)):
+        fit.u[g] -= row[g] * coefficient
+        fit.d[g] -= row[g] * row[g] / pivot
+        row[g] /= pivot
+    for s in range(k):
+        C[s, k] = C[k, s] = -B[s, f] / pivot
+    for s in range(k):
+        slope, other = B[s, f], B[s]
+        for t in range(k):
+            C[s, t] -= slope * C[k, t]
+        for g in range(len(row)):
+            other[g] -= slope * row[g]
+        fit.b[s] -= slope * coefficient
+    C[k, k], fit.b[k] = 1 / pivot, coefficient
+    fit.members[k], fit.place[f], fit.size[0] = f, k, k + 1
 
 
 @kernel
-def variances(columns: Columns, which: IntArray, weight: FloatArray) -> FloatArray:
-    """The variance (which, shapes) of some columns' modified shapes, under row weights that sum to 1."""
-    first, second = np.empty(len(weight), np.float32), np.empty(len(weight), np.float32)
-    for i in range(len(weight)):
-        first[i], second[i] = weight[i] * columns.modifier[i], weight[i] * columns.modifier[i] ** 2
-    out = np.empty((len(which), _COUNT))
-    for place, j in enumerate(which):
-        x, z = columns.raw[j], columns.score[j]
-        s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = np.float32(0)
-        for i in range(len(second)):
-            f, u = _shapes(x[i], z[i]), second[i]
-            s0, s1, s2, s3 = s0 + f[0] ** 2 * u, s1 + f[1] ** 2 * u, s2 + f[2] ** 2 * u, s3 + f[3] ** 2 * u
-            s4, s5, s6, s7 = s4 + f[4] ** 2 * u, s5 + f[5] ** 2 * u, s6 + f[6] ** 2 * u, s7 + f[7] ** 2 * u
-        squares, means = (s0, s1, s2, s3, s4, s5, s6, s7), _products(x, z, first)
-        for shape in range(_COUNT):
-            out[place, shape] = max(squares[shape] - means[shape] ** 2, 1e-4 * squares[shape] + 1e-12)
-    return out
+def _drop(fit: Fit, f: int) -> None:
+    at, last, C, B = fit.place[f], fit.size[0] - 1, fit.C, fit.B
+    row, precision = B[at], 1 / C[at, at]
+    for g in range(len(row)):
+        fit.u[g] += row[g] * fit.b[at] * precision
+        fit.d[g] += row[g] * row[g] * precision
+    for s in range(last + 1):
+        if s != at:
+            slope, other = C[s, at] * precision, B[s]
+            for t in range(last + 1):
+                C[s, t] -= slope * C[at, t]
+            for g in range(len(row)):
+                other[g] -= slope * row[g]
+            fit.b[s] -= slope * fit.b[at]
+    # The last member takes the free place.
+    for g in range(len(row)):
+        row[g] = B[last, g]
+    for s in range(last + 1):
+        C[at, s] = C[last, s]
+    for s in range(last + 1):
+        C[s, at] = C[s, last]
+    fit.b[at], fit.members[at] = fit.b[last], fit.members[last]
+    fit.place[fit.members[at]] = at
+    fit.place[f], fit.size[0] = -1, last
 
 
 @kernel
-def _products(x: FloatArray, z: FloatArray, vector: FloatArray) -> tuple[np.float32, ...]:
-    """Each shape of one column times a vector."""
-    s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = np.float32(0)
-    for i in range(len(vector)):
-        f, u = _shapes(x[i], z[i]), vector[i]
-        s0, s1, s2, s3 = s0 + f[0] * u, s1 + f[1] * u, s2 + f[2] * u, s3 + f[3] * u
-        s4, s5, s6, s7 = s4 + f[4] * u, s5 + f[5] * u, s6 + f[6] * u, s7 + f[7] * u
-    return s0, s1, s2, s3, s4, s5, s6, s7
+def _without(fit: Fit, member: int, f: int) -> tuple[float, float]:
+    """The score and the information of f, were `member` dropped."""
+    at = fit.place[member]
+    slope = fit.B[at, f] / fit.C[at, at]
+    return fit.u[f] + slope * fit.b[at], max(fit.d[f] + slope * fit.B[at, f], 1e-9)
 
 
 @kernel
-def _evidence(
-    columns: Columns, j: int, p: int, pull: FloatArray, table: FloatArray, out: FloatArray
-) -> float:
-    """Log of variable j's summed Bayes factors. `out` gets each choice's share of the sum."""
-    largest, last = -np.inf, table.shape[1] - 1
-    for rival in range(len(out) // _COUNT):
-        sums = _products(columns.raw[rival * p + j], columns.score[rival * p + j], pull)
-        for shape in range(_COUNT):
-            scale = columns.scale[rival * p + j, shape]
-            t = sums[shape] * scale
-            at = (t / (BEND + abs(t)) + 1) * (last / 2)
-            cell = min(max(int(at), 0), last - 1)
-            low = table[shape, cell]
-            value = t * t / 2 + low + (at - cell) * (table[shape, cell + 1] - low) if scale > 0 else -1e300
-            out[rival * _COUNT + shape] = value
-            largest = max(largest, value)
+def _log_factor(u: float, d: float, kind: int, odds: Odds, shares: FloatArray) -> float:
+    """The log of an effect's Bayes factor times its kind's odds. `shares` gets each component's part."""
+    largest = -np.inf
+    for k in range(len(shares)):
+        shares[k] = -((u - odds.mean[k] * d) ** 2) / (2 * d * (1 + odds.variance[k] * d))
+        largest = max(largest, shares[k])
     total = 0.0
-    for k in range(len(out)):
-        out[k] = np.exp(np.float32(out[k] - largest))
-        total += out[k]
-    for k in range(len(out)):
-        out[k] /= total
-    return largest + np.log(total)
+    for k in range(len(shares)):
+        gap = shares[k] - largest
+        shares[k] = (
+            0.0 if gap < -20 else odds.weight[kind, k] * np.exp(gap) / np.sqrt(1 + odds.variance[k] * d)
+        )
+        total += shares[k]
+    return u * u / (2 * d) + largest + np.log(total)
 
 
 @kernel
-def _pick(weights: FloatArray, rng: Rng) -> int:
-    target = rng.random() * weights.sum()
-    for k in range(len(weights)):
-        target -= weights[k]
-        if target < 0:
-            return k
-    return int(np.argmax(weights))
+def _count(counts: Counts, candidates: Candidates, f: int, change: int | np.int64) -> None:
+    slot, partner = candidates.slot[f], candidates.partner[f]
+    counts.rivals[candidates.rivalry[slot]] += change
+    if partner < 0:
+        counts.shapes[slot] += change
+    else:
+        counts.products[slot] += change
+        counts.products[partner] += change
+        counts.rivals[candidates.rivalry[partner]] += change
 
 
 @kernel
-def _set(
-    columns: Columns,
-    effects: Effects,
-    prior: Prior,
-    fit: Working,
-    j: int,
-    choice: int | np.int64,
-    pull: FloatArray,
-    rng: Rng,
-) -> None:
-    """Give variable j the effect `choice`, with a coefficient from its posterior; -1 removes its effect.
-
-    `pull` is kept equal to the residual, scaled so that its products with the shapes give z-scores.
-    """
-    n, p = len(pull), len(effects.choice)
-    which = choice if choice >= 0 else effects.choice[j]
-    column = which // _COUNT * p + j
-    values, shape, free = np.empty(n, np.float32), np.empty(n), np.empty(n)
-    _fill(columns.raw[column], columns.score[column], which % _COUNT, values)
-    for i in range(n):
-        shape[i] = free[i] = values[i] * columns.modifier[i]
-    absorbed = np.zeros(len(fit.adjust))
-    for a in range(len(absorbed)):
-        total = 0.0
-        for i in range(n):
-            total += fit.regress[a, i] * shape[i]
-        absorbed[a] = total
-        for i in range(n):
-            free[i] -= total * fit.adjust[a, i]
-    change = -effects.coefficient[j]
-    if choice >= 0:
-        slope, information = 0.0, 1e-300
-        for i in range(n):
-            slope += shape[i] * fit.residual[i]
-            information += shape[i] * fit.weight[i] * free[i]
-        t = slope / np.sqrt(abs(information))
-        odds, best = np.empty(len(prior.mean)), -np.inf
-        for k in range(len(odds)):
-            spread = 1 + prior.variance[k]
-            odds[k] = np.log(prior.weight[choice % _COUNT, k] / np.sqrt(spread)) - (
-                t - prior.mean[k]
-            ) ** 2 / (2 * spread)
-            best = max(best, odds[k])
-        for k in range(len(odds)):
-            odds[k] = np.exp(odds[k] - best)
-        k = effects.component[j] = _pick(odds, rng)
-        trust = prior.variance[k] / (1 + prior.variance[k])
-        size = prior.mean[k] + trust * (t - prior.mean[k]) + np.sqrt(trust) * rng.standard_normal()
-        change = size / np.sqrt(abs(information))
-    effects.choice[j] = choice
-    effects.coefficient[j] += change
-    for a in range(len(absorbed)):
-        fit.adjustment[a] -= change * absorbed[a]
-    for i in range(n):
-        fit.eta[i] += change * free[i]
-        fit.residual[i] -= change * fit.weight[i] * free[i]
-    _refresh(columns, fit, pull)
+def _log_prior(counts: Counts, candidates: Candidates, odds: Odds, f: int) -> float:
+    """The log prior odds of adding f to the counted effects, apart from those of its kind."""
+    slot, partner, total = candidates.slot[f], candidates.partner[f], candidates.log_share[f]
+    if partner < 0:
+        if counts.shapes[slot]:
+            return total + odds.log_further
+        if counts.products[slot]:
+            return total - odds.log_product_only
+        return -np.inf if counts.rivals[candidates.rivalry[slot]] else total + odds.slot[slot]
+    for each in (slot, partner):
+        if not (counts.shapes[each] or counts.products[each]):
+            if counts.rivals[candidates.rivalry[each]]:
+                return -np.inf
+            total += odds.slot[each] + odds.log_product_only
+    return total
 
 
 @kernel
-def _refresh(columns: Columns, fit: Working, pull: FloatArray) -> None:
-    unit = np.sqrt(len(pull) / fit.weight.sum())
-    for i in range(len(pull)):
-        pull[i] = unit * fit.residual[i] * columns.modifier[i]
+def _pick(shares: FloatArray, rng: Rng) -> int:
+    target, k = rng.random() * shares.sum(), 0
+    while k < len(shares) - 1 and target >= shares[k]:
+        target -= shares[k]
+        k += 1
+    return k
 
 
 @kernel
 def sweep(
-    columns: Columns,
-    effects: Effects,
-    prior: Prior,
-    fit: Working,
-    visit: IntArray,
-    relocate: IntArray,
+    fit: Fit,
+    gram: FloatArray,
+    candidates: Candidates,
+    odds: Odds,
+    component: IntArray,
+    seen: BoolArray,
     rng: Rng,
-) -> FloatArray:
-    """Redraw each visited variable's effect, and return the chances (visited, rivals) that were drawn from.
+) -> None:
+    """Make one sweep for each row of `seen` (sweeps, effects), which records the model after it.
 
-    Then one effect is redrawn among all idle variables of `relocate`. Without that move, an effect stays
-    with whichever of two correlated variables took it first.
+    A sweep proposes to add or drop each effect, and then to exchange effects along some of the edges. An
+    effect that enters gets a `component` of the prior from its posterior, so the acceptance ratio sums over
+    them. The factor is at most exp(u^2 / 2d), which settles most proposals without that sum.
     """
-    p = len(effects.choice)
-    rivals = len(columns.raw) // p
-    pull, shares = np.empty(len(fit.eta), np.float32), np.empty(rivals * _COUNT)
-    chances = np.zeros((len(visit), rivals))
-    _refresh(columns, fit, pull)
-    for place, j in enumerate(visit):
-        if effects.choice[j] >= 0:
-            _set(columns, effects, prior, fit, j, np.int64(-1), pull, rng)
-        chance = 1 / (1 + np.exp(-prior.log_odds - _evidence(columns, j, p, pull, prior.table, shares)))
-        for k in range(len(shares)):
-            chances[place, k // _COUNT] += chance * shares[k]
-        if rng.random() < chance:
-            _set(columns, effects, prior, fit, j, _pick(shares, rng), pull, rng)
-
-    odds = np.empty(len(relocate))
-    for place, j in enumerate(relocate):
-        odds[place] = effects.choice[j] >= 0
-    if odds.sum() > 0:
-        _set(columns, effects, prior, fit, relocate[_pick(odds, rng)], np.int64(-1), pull, rng)
-        best = -np.inf
-        for place, j in enumerate(relocate):
-            odds[place] = (
-                _evidence(columns, j, p, pull, prior.table, shares) if effects.choice[j] < 0 else -np.inf
-            )
-            best = max(best, odds[place])
-        for place in range(len(odds)):
-            odds[place] = np.exp(odds[place] - best)
-        j = relocate[_pick(odds, rng)]
-        _evidence(columns, j, p, pull, prior.table, shares)
-        _set(columns, effects, prior, fit, j, _pick(shares, rng), pull, rng)
-    return chances
+    effects, edges, slots = len(candidates.kind), candidates.edges, len(candidates.rivalry)
+    counts = Counts(np.zeros(slots, np.int64), np.zeros(slots, np.int64), np.zeros(slots, np.int64))
+    for f in range(effects):
+        if fit.place[f] >= 0:
+            _count(counts, candidates, f, np.int64(1))
+    shares, stride = np.empty(len(odds.mean)), max(2, len(edges) // (8 * effects))
+    for row in range(len(seen)):
+        start = int(rng.random() * stride)
+        for turn in range(effects + (len(edges) - start + stride - 1) // stride):
+            if turn < effects:
+                leaving, entering = (turn, -1) if fit.place[turn] >= 0 else (-1, turn)
+            else:
+                edge = start + (turn - effects) * stride
+                leaving, entering = edges[edge, 0], edges[edge, 1]
+                if fit.place[leaving] < 0:
+                    leaving, entering = entering, leaving
+                if fit.place[leaving] < 0 or fit.place[entering] >= 0:
+                    continue
+            bar = -rng.standard_exponential()  # the move is made if its log odds exceed this
+            if leaving >= 0:
+                _count(counts, candidates, leaving, np.int64(-1))
+                u, d = _without(fit, leaving, leaving)
+                bar += _log_prior(counts, candidates, odds, leaving)
+                bar += _log_factor(u, d, candidates.kind[leaving], odds, shares)
+            accepted = bar < 0
+            if entering >= 0:
+                u, d = fit.u[entering], max(fit.d[entering], 1e-9)
+                if leaving >= 0:
+                    u, d = _without(fit, leaving, entering)
+                kind = candidates.kind[entering]
+                bar -= _log_prior(counts, candidates, odds, entering)
+                accepted = (
+                    (leaving >= 0 or fit.size[0] < len(fit.members))
+                    and odds.log_kind[kind] + u * u / (2 * d) > bar
+                    and _log_factor(u, d, kind, odds, shares) > bar
+                )
+            if leaving >= 0:
+                if accepted:
+                    _drop(fit, leaving)
+                else:
+                    _count(counts, candidates, leaving, np.int64(1))
+            if entering >= 0 and accepted:
+                k = component[entering] = _pick(shares, rng)
+                _add(fit, gram, entering, odds.mean[k], odds.variance[k])
+                _count(counts, candidates, entering, np.int64(1))
+        for f in range(effects):
+            seen[row, f] = fit.place[f] >= 0

@@ -1,0 +1,61 @@
+"""Each variable redrawn given all the others: a knockoff of it alone, and far cheaper than joint ones.
+
+A variable is its prediction from the others plus an error. Errors are exchanged among rows with nearly the
+same prediction. That assumes no law for them, so ties, floors and a changing spread carry over to the copy.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from knockbench.arrays import FloatArray, IntArray, Rng
+from knockbench.covariates.copula.rows import less, subject_means
+
+_WINDOW = 12  # rows that exchange their errors; one of them keeps its own, on average
+
+
+class Resampler:
+    """For `latent` (q, n), whose `residuals` on `basis` have the precision root `root`."""
+
+    def __init__(
+        self,
+        latent: FloatArray,
+        residuals: FloatArray,
+        root: sparse.csr_array,
+        spread: FloatArray,
+        basis: FloatArray,
+        subject: IntArray | None,
+    ) -> None:
+        own = np.bincount(root.indices, root.data**2)
+        error = (root.T @ (root @ residuals) / own[:, None]).astype(np.float32)
+        self.prediction = latent.astype(np.float32) - error
+        self.basis, self.subject, self.spread = basis, subject, spread.astype(np.float32).clip(0.1)
+        if subject is not None:  # a subject's mean error moves to another subject
+            shared = subject_means(error, subject)
+            self.subjects = _Exchange(shared, subject_means(self.prediction, subject))
+            error = error - shared[:, subject]
+        self.rows = _Exchange(error / self.spread, self.prediction)
+
+    def __call__(self, rng: Rng) -> FloatArray:
+        """The latent variables (q, n), each redrawn given the others."""
+        error = self.rows(rng) * self.spread
+        if self.subject is not None:
+            error -= subject_means(error, self.subject)[:, self.subject]
+            error += self.subjects(rng)[:, self.subject]
+        return self.prediction + less(error, self.basis)
+
+
+class _Exchange:
+    """Permutes each row of `errors` (q, n) within windows of neighbours in `prediction`."""
+
+    def __init__(self, errors: FloatArray, prediction: FloatArray) -> None:
+        q, n = errors.shape
+        self.places = np.argsort(prediction, axis=1) + n * np.arange(q)[:, None]
+        self.errors = np.ascontiguousarray(errors).ravel()[self.places]
+
+    def __call__(self, rng: Rng) -> FloatArray:
+        n = self.errors.shape[1]
+        # Each variable has its own order, so one permutation of the places serves all.
+        window = (np.arange(n) + rng.integers(_WINDOW)) // _WINDOW
+        moved = np.empty(self.errors.size, np.float32)
+        moved[self.places] = self.errors[:, np.lexsort((rng.random(n), window))]
+        return moved.reshape(self.errors.shape)

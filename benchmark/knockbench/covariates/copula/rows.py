@@ -1,0 +1,50 @@
+"""How the rows differ: in their spread, by weak factors that they share, and by their subjects."""
+
+import numpy as np
+
+from knockbench.arrays import FloatArray, IntArray
+
+
+def less(variables: FloatArray, basis: FloatArray) -> FloatArray:
+    """The residuals of each row of `variables` on an orthonormal basis."""
+    basis = basis.astype(variables.dtype, copy=False)
+    fitted = np.dot(variables @ basis, basis.T)
+    return np.subtract(variables, fitted, out=fitted)
+
+
+def row_variance(innovations: FloatArray, basis: FloatArray) -> FloatArray:
+    """How noisy each sample is, shrunk to 1 as far as sampling error explains the differences."""
+    squares = np.square(innovations)
+    free = np.maximum(1 - np.vecdot(basis, basis), 1e-3)
+    variance = squares.mean(axis=0, dtype=float) / free
+    fourth = np.einsum("ij,ij->j", squares, squares) / len(squares) / free**2
+    error = max((fourth - variance**2).mean(), 2.0) / len(innovations)
+    return (1 + max(0, 1 - error / max(variance.var(), 1e-12)) * (variance - variance.mean())).clip(0)
+
+
+def row_root(innovations: FloatArray, basis: FloatArray, variance: FloatArray) -> FloatArray:
+    """A root of the covariance between rows that all variables share: (n, n), or its diagonal if n is large.
+
+    Weak factors remain in the innovations, and knockoffs without them would be told from their originals.
+    """
+    q, n = innovations.shape
+    if n > q:
+        return np.sqrt(variance, dtype=np.float32)
+    sample = (innovations.T @ innovations).astype(float) / q
+    target = less(less(np.diag(variance), basis).T, basis)
+    shrinkage = min(1, np.trace(sample) ** 2 / q / max(np.square(sample - target).sum(), 1e-12))
+    values, vectors = np.linalg.eigh(shrinkage * target + (1 - shrinkage) * sample)
+    return ((vectors * np.sqrt(values.clip(0))) @ vectors.T).astype(np.float32)
+
+
+def subject_means(variables: FloatArray, subject: IntArray) -> FloatArray:
+    """Each variable's mean (q, subjects) over the rows of each subject, from (q, n)."""
+    order, sizes = np.argsort(subject, kind="stable"), np.bincount(subject)
+    return np.add.reduceat(variables[:, order], np.cumsum(sizes) - sizes, axis=1) / sizes
+
+
+def shared_share(variables: FloatArray, subject: IntArray) -> FloatArray:
+    """The share (q, 1) of each centred variable's variance that the rows of a subject have in common."""
+    within = variables - subject_means(variables, subject)[:, subject]
+    own = np.vecdot(within, within) / (len(subject) - subject.max() - 1)
+    return (1 - own / np.maximum(np.mean(variables**2, axis=1), 1e-12)).clip(0, 1)[:, None]

@@ -1,0 +1,173 @@
+"""A Markov chain on a list of candidate effects: the moves, and between them draws of all that is learned."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from knockbench.arrays import BoolArray, FloatArray, IntArray, Rng
+from knockbench.models.additive import moves, prior
+from knockbench.models.additive.columns import Columns, Effects
+from knockbench.models.additive.regression import Regression
+from knockbench.models.additive.shapes import PRODUCT
+
+SWEEPS = 4  # between draws of the prior, which cost as much as that
+_ALIKE = 0.4  # the correlation from which one effect may be exchanged for another in one move
+_MOST_EFFECTS = 400  # in one model; the moves' cost grows with the square
+# The variance that the background explains, over the noise's, and its prior. Half of that is on none.
+_BACKGROUND = np.array([0, 0.1, 0.3, 1, 3, 10, 30])
+_BACKGROUND_PRIOR = np.log([0.5, 0.15, 0.12, 0.1, 0.06, 0.04, 0.03])
+
+
+class Layout(NamedTuple):
+    """How terms and blocks enter the prior."""
+
+    role: IntArray  # (terms,): a unit is active in each role apart. The last role is the one that is tested
+    known: bool  # whether the first block is known to hold the originals; otherwise all blocks are alike
+    rows: int  # independent ones
+
+
+@dataclass
+class State:
+    """What a chain carries from one list of candidates to the next."""
+
+    spurious: float
+    active: IntArray = field(default_factory=lambda: np.arange(0))  # places among the candidates
+    component: IntArray = field(default_factory=lambda: np.arange(0))
+    precision: float = 1.0  # one over the scale of the working residuals
+    background: float = 0.0
+
+
+class Run(NamedTuple):
+    """A stretch of the chain."""
+
+    seen: BoolArray  # (sweeps, candidates): the model after each sweep
+    coefficients: FloatArray  # (draws, candidates and directions), on the scale of the working response
+    odds: FloatArray  # (roles, blocks): the mean odds that a unit is active
+    kind_odds: FloatArray  # (kinds,): likewise
+
+
+def run(
+    columns: Columns, effects: Effects, fit: Regression, layout: Layout, state: State, draws: int, rng: Rng
+) -> Run:
+    """Advance `state` by `draws` times `SWEEPS` sweeps."""
+    count, blocks, units, roles = len(effects.kind), columns.blocks, columns.units, layout.role.max() + 1
+    candidates, slots = _candidates(columns, effects, fit, layout)
+    place = slots // units  # of each slot, among the roles and blocks
+    directions = np.arange(count, len(fit.score))
+    room = max(min(count, _MOST_EFFECTS, layout.rows // 3), len(state.active))
+    component = np.zeros(count, np.int64)
+    active, component[state.active] = state.active, state.component
+    seen, coefficients = np.empty((draws, SWEEPS, count), bool), np.zeros((draws, len(fit.score)))
+    odds, kind_odds = np.empty((draws, roles, blocks)), np.empty((draws, prior.KINDS))
+    for draw in range(draws):
+        shaped, paired = np.zeros((2, len(slots)), bool)
+        products = active[effects.kind[active] == PRODUCT]
+        shaped[candidates.slot[active[effects.kind[active] != PRODUCT]]] = True
+        paired[candidates.slot[products]] = paired[candidates.partner[products]] = True
+        by_block = np.bincount(place[shaped | paired], minlength=roles * blocks).reshape(roles, blocks)
+        weight = prior.draw_weights(effects.kind[active], component[active], by_block[0].sum(), rng)
+        kind_odds[draw] = weight.sum(axis=1)
+        product_only = prior.draw_product_only(
+            int(np.sum(paired & ~shaped)), int(np.sum(paired & shaped)), rng
+        )
+        if layout.known:
+            state.spurious = prior.draw_spurious(by_block[-1], state.spurious, rng)
+        for role in range(roles):
+            spurious = 1e-300 if layout.known and role < roles - 1 else state.spurious
+            activity = prior.draw_activity(by_block[role], units, layout.rows, rng)
+            odds[draw, role] = activity * prior.block_chances(spurious, blocks)
+        odds[draw, 0] /= prior.ways_to_act(kind_odds[draw, PRODUCT], product_only, by_block[0].sum())
+        learned = moves.Odds(
+            np.log(odds[draw].ravel() + 1e-300)[place],
+            weight,
+            np.log(kind_odds[draw]),
+            prior.MEAN,
+            prior.VARIANCE,
+            np.log(prior.FURTHER_SHAPE),
+            np.log(product_only),
+        )
+
+        dense = directions if state.background else directions[:0]
+        model = moves.empty_fit(fit.gram, state.precision * fit.score, room + len(dense))
+        moves.enter(
+            model,
+            fit.gram,
+            dense,
+            np.zeros(len(dense)),
+            _background(fit, layout)[: len(dense)] * state.background,
+        )
+        moves.enter(model, fit.gram, active, prior.MEAN[component[active]], prior.VARIANCE[component[active]])
+        moves.sweep(model, fit.gram, candidates, learned, component, seen[draw], rng)
+
+        members = model.members[: model.size[0]]
+        beta = _draw_coefficients(model, fit, layout, state, rng)
+        coefficients[draw, members] = beta / state.precision
+        active, beta = members[len(dense) :], beta[len(dense) :]
+        likelihood = -((beta[:, None] - prior.MEAN) ** 2 / prior.VARIANCE + np.log(prior.VARIANCE)) / 2
+        component[active] = _pick(np.log(weight[effects.kind[active]]) + likelihood, rng)
+        if len(directions):
+            left = state.precision * fit.score[count:] - beta @ fit.gram[active, count:]
+            variance = _BACKGROUND[:, None] * _background(fit, layout)
+            evidence = np.sum(left**2 * variance / (1 + variance) - np.log1p(variance), axis=1) / 2
+            state.background = float(_BACKGROUND[_pick(_BACKGROUND_PRIOR + evidence, rng)])
+    state.active, state.component = active, component[active]
+    return Run(seen.reshape(-1, count), coefficients, odds.mean(axis=0), kind_odds.mean(axis=0))
+
+
+def _background(fit: Regression, layout: Layout) -> FloatArray:
+    """The prior variance of each direction's z-score, if the background explains as much as the noise."""
+    return layout.rows * fit.spectrum
+
+
+def _draw_coefficients(
+    model: moves.Fit, fit: Regression, layout: Layout, state: State, rng: Rng
+) -> FloatArray:
+    """The members' coefficients, after a draw of the precision s where the outcome has a scale.
+
+    With the coefficients integrated out, s has the density s^n exp(c s - a s^2 / 2), which is nearly normal.
+    """
+    size = model.size[0]
+    C, mean = model.C[:size, :size], model.b[:size]
+    if fit.has_scale:
+        score = fit.score[model.members[:size]]
+        slope = C @ score
+        rest = mean - state.precision * slope
+        a, c, n = (
+            max(fit.squares - float(score @ slope), 1e-6 * fit.squares),
+            score @ rest,
+            max(layout.rows - len(fit.adjustment.fixed), 2),
+        )
+        mode = (c + np.sqrt(c**2 + 4 * a * n)) / (2 * a)
+        state.precision = float(mode * np.exp(rng.standard_normal() / np.sqrt(a * mode**2 + n)))
+        mean = rest + state.precision * slope
+    return mean + np.linalg.cholesky(C + 1e-9 * np.diag(C.diagonal())) @ rng.standard_normal(size)
+
+
+def _pick(log_weights: FloatArray, rng: Rng) -> IntArray:
+    """A draw along the last axis."""
+    return np.argmax(log_weights + rng.gumbel(size=log_weights.shape), axis=-1)
+
+
+def _candidates(
+    columns: Columns, effects: Effects, fit: Regression, layout: Layout
+) -> tuple[moves.Candidates, IntArray]:
+    """The effects as the moves take them, and their slots as (role * blocks + block) * units + unit."""
+    count, role, slot = len(effects.kind), layout.role[effects.term], columns.slot
+    labels = role * columns.blocks * columns.units + slot[[effects.column, effects.partner]]
+    slots, place = np.unique(labels, return_inverse=True)
+    first, second = place.reshape(2, -1)
+    rivals = slots // (columns.blocks * columns.units) * columns.units + slots % columns.units
+    width, is_product = np.bincount(slot), effects.kind == PRODUCT
+    ways = width[slot[effects.column]] * np.bincount(layout.role)[role]
+    ways = ways * np.where(is_product, width[slot[effects.partner]], 1)
+    alike = np.abs(fit.gram[:count, :count]) > _ALIKE * fit.adjustment.working.shrinkage**2
+    candidates = moves.Candidates(
+        kind=effects.kind,
+        slot=first,
+        partner=np.where(is_product, second, -1),
+        log_share=np.where(fit.scale > 0, -np.log(ways), -np.inf),
+        rivalry=np.unique(rivals, return_inverse=True)[1],
+        edges=np.ascontiguousarray(np.argwhere(np.triu(alike, 1))),
+    )
+    return candidates, slots

@@ -1,0 +1,104 @@
+"""How a continuous outcome depends on its predictor: the link, the spread and the tails, fitted to the data.
+
+Each departs from the plain choice (a line, one variance, normal errors) only on strong evidence, since
+effects that are yet to be found look like all three.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import gammaln
+
+from knockbench.arrays import FloatArray
+
+_KNOTS = (0.1, 0.5, 0.9, 0.98)  # quantiles; a convex link bends most among the few highest rows
+_FREEDOM = (2.0, 4.0, 10.0)  # of Student's t
+_TAIL_EVIDENCE = 12.0  # nats by which heavy tails must beat normal ones
+_SPREAD_EVIDENCE = 4.0  # the z-score at which the variance is taken to follow the predictor
+_ITERATIONS = 4  # of reweighting, which every round of the chain repeats
+
+
+class Noise(NamedTuple):
+    """The outcome near a predictor eta, as a regression with unit variance: a step of Fisher scoring."""
+
+    slope: FloatArray  # (n,): of the link
+    precision: FloatArray  # (n,): the root of each row's information on its mean
+    residual: FloatArray  # (n,): each row's score, over that root
+
+
+def fit_noise(eta: FloatArray, y: FloatArray, linked: bool) -> Noise:
+    """The best link, unless `linked` is false, and then the variance and the tails of what it leaves."""
+    mean, slope = _link(eta, y) if linked and eta.std() > 0 else (eta, np.ones(len(y)))
+    error = y - mean
+    spread = _spread(error, eta)
+    error = error / spread
+    variance = np.mean(error**2) + 1e-10
+    best, freedom = -len(y) * (np.log(2 * np.pi * variance) + 1) / 2 + _TAIL_EVIDENCE, np.inf
+    for choice in _FREEDOM:
+        fit, scale = _student(error, choice)
+        if fit > best:
+            best, freedom, variance = fit, choice, scale
+    error = error / np.sqrt(variance)
+    information = (1 + 1 / freedom) / (1 + 3 / freedom)
+    score = error * (1 + 1 / freedom) / (1 + error**2 / freedom)
+    return Noise(slope, np.sqrt(information / variance) / spread, score / np.sqrt(information))
+
+
+def spline_basis(eta: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """A cubic spline's truncated powers of the predictor, (n, terms) from 1 up, and their slopes."""
+    unit = eta.std() or 1.0
+    x = ((eta - eta.mean()) / unit)[:, None]
+    beyond = np.maximum(x - np.quantile(x, _KNOTS), 0)
+    basis = np.hstack([np.ones_like(x), x, x**2, x**2 * x, beyond**2 * beyond])
+    slopes = np.hstack([np.zeros_like(x), np.ones_like(x), 2 * x, 3 * x**2, 3 * beyond**2])
+    return basis, slopes / unit
+
+
+def _link(eta: FloatArray, y: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """The mean and its slope under a line, a cubic or a spline, whichever has the best Schwarz criterion."""
+    basis, slopes = spline_basis(eta)
+    best, found = -np.inf, (eta, np.ones(len(y)))
+    for terms in (2, 4, basis.shape[1]):
+        if terms > 2 and len(y) < 15 * terms:
+            break
+        part, trust = basis[:, :terms], np.ones(len(y))
+        for _ in range(_ITERATIONS):  # under Student's t, so that outliers do not bend the link
+            weighted = part.T * trust
+            coefficients = np.linalg.solve(weighted @ part + 1e-6 * np.eye(terms), weighted @ y)
+            error = y - part @ coefficients
+            trust = 5 / (4 + error**2 / (np.mean(trust * error**2) + 1e-10))
+        fit = _student(error, 4.0)[0] - (terms + 2 * (terms > 2)) * np.log(len(y)) / 2
+        if fit > best:
+            best = fit
+            if terms > 2:
+                slope = slopes[:, :terms] @ coefficients
+                steepest = 3 * np.quantile(np.abs(slope), 0.98)  # a lone extreme row can have any slope
+                found = y - error, slope.clip(-steepest, steepest)
+    return found
+
+
+def _spread(error: FloatArray, eta: FloatArray) -> FloatArray:
+    """Each row's relative standard deviation, whose log is linear in the predictor or else 0."""
+    x = ((eta - eta.mean()) / (eta.std() or 1.0)).clip(-3, 3)
+    slope = 0.0
+    for step in range(2 * _ITERATIONS):
+        squares = error**2 * np.exp(-slope * x)
+        squares = np.minimum(squares, np.quantile(squares, 0.98)) + 1e-20
+        change = squares / squares.mean() - 1
+        if step == 0 and abs(change @ x) <= _SPREAD_EVIDENCE * np.linalg.norm(change * x):
+            break
+        slope += change @ x / len(x)
+    return np.exp(np.clip(slope, -2, 2) * x / 2)
+
+
+def _student(error: FloatArray, freedom: float) -> tuple[float, float]:
+    """The log likelihood of Student's t at its best squared scale, and that."""
+    squares = error**2
+    trimmed = np.sort(squares)[: len(squares) * 19 // 20 + 1].mean()
+    floor = 0.05 * trimmed + 1e-10  # where most rows tie, the scale would fall to 0
+    scale = trimmed + 1e-10
+    for _ in range(_ITERATIONS):
+        trust = 1 / (freedom + squares / scale)
+        scale = max(trust @ squares / trust.sum(), floor)
+    constant = gammaln((freedom + 1) / 2) - gammaln(freedom / 2) - np.log(np.pi * freedom * scale) / 2
+    return len(error) * constant - (freedom + 1) / 2 * np.log1p(squares / (freedom * scale)).sum(), scale
