@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -102,6 +103,13 @@ def test_rows_left_out_have_no_effect_however_wild_their_predictor(kind, seed):
         ([1, 2, 2], "binary"),
         (["ill", "well", "ill"], "binary"),
         ([0, 3, 1], "count"),
+        (np.repeat([1, 2, 3], [40, 40, 1]), "multiclass"),
+        (np.repeat([0, 1, 2, 3], [60, 30, 9, 1]), "multiclass"),
+        (np.repeat(range(10), 5), "multiclass"),
+        (np.repeat(range(11), 5), "count"),
+        (np.repeat(range(7), [14, 27, 27, 18, 9, 4, 1]), "count"),
+        (np.repeat(["a", "b", "c"], 3), "multiclass"),
+        (pd.Categorical(["low", "high", "mid"], ["low", "mid", "high"], ordered=True), "ordinal"),
         (np.array([(True, 2.0), (False, 1.0)], [("event", bool), ("time", float)]), "survival"),
     ],
 )
@@ -119,8 +127,32 @@ def test_values_suggest_their_type(values, kind):
         (lambda: kb.Survival([1, 2], [1, 2]), "holds 1, 2"),
         (lambda: kb.Survival([1, 2], [0, 0]), "no events"),
         (lambda: kb.Survival([-1, 2], [1, 0]), "negative"),
+        (lambda: kb.Survival([1, 2], [1, 0], [0, 2]), "position 1 enters at 2 and ends at 2"),
+        (lambda: kb.Continuous(np.ma.array([1, 2, 3], mask=[0, 0, 1])), "missing at position 2"),
+        (lambda: kb.Ordinal(["a", "b", "c"]), "give levels"),
+        (lambda: kb.Ordinal(["a", "b", "c"], levels=["b", "a"]), "'c', which is not among"),
+        (lambda: kb.Multiclass(["a", None, "c"]), "position 1"),
+        (lambda: kb.Multiclass(range(51)), "at most 50"),
     ],
 )
 def test_bad_outcomes_name_the_cause(build, cause):
     with pytest.raises(kb.InputError, match=cause):
         build()
+
+
+def test_a_simulated_count_stays_a_count():
+    assert as_outcome(np.arange(30) % 3, codes=False).kind == "count"
+
+
+def test_ordinal_levels_keep_their_given_order():
+    order, labels = ["low", "unused", "mid", "high"], ["high", "low", "mid"]
+    for y in (kb.Ordinal(labels, order), kb.Ordinal(pd.Series(pd.Categorical(labels, order, ordered=True)))):
+        assert y.values.tolist() == [2, 0, 1] and y.levels.tolist() == ["low", "mid", "high"]
+
+
+@pytest.mark.parametrize("size", [5, 30, 300])
+def test_thresholds_are_found_however_strong_the_predictor(size, rng):
+    eta = size * rng.standard_normal(200)
+    y, ones = kb.Ordinal(np.digitize(eta + rng.logistic(size=200), [-3, 0, 0.5, 4])), np.ones(200)
+    for wild in (eta, -eta, np.where(np.arange(200) == 0, 1e3, 0)):
+        assert y.derivatives(wild, ones).residual.sum() == pytest.approx(0, abs=1e-4)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import knockbench as kb
 from knockbench.methods.classical import MarginalTests, RegressionTests
+from knockbench.models import saddlepoint
 from knockbench.testing.p_values import CORRECTIONS, select_by_p_values
 
 R = json.loads((Path(__file__).parents[1] / "reference" / "classical.json").read_text())
@@ -28,7 +29,10 @@ def p_values(method, X, y, **optional):
 @pytest.mark.parametrize(
     ("case", "kind"), [(case, kind) for case in ("alone", "adjusted", "regression") for kind in R[case]]
 )
-def test_p_values_match_r(case, kind):
+def test_p_values_match_r(case, kind, monkeypatch):
+    if kind == "survival":  # two of these scores are skewed enough for the saddlepoint, which R lacks
+        monkeypatch.setattr(saddlepoint, "_SKEWNESS", 1)
+        monkeypatch.setattr(saddlepoint, "_KURTOSIS", 1)
     method = RegressionTests() if case == "regression" else MarginalTests()
     adjust = None if case == "alone" else TABLE["a"][:, None]
     found = p_values(method, X, OUTCOMES[kind], categorical=np.arange(4) == 2, adjust=adjust)

@@ -40,5 +40,6 @@ kinds <- c("continuous", "binary", "survival")
 p <- round(runif(40)^4, 5)
 jsonlite::write_json(list(
   table = as.list(d), alone = over(kinds, marginal, "1"), adjusted = over(kinds, marginal, "a"),
-  regression = over(c(kinds, "count"), wald), p = p, bh = p.adjust(p, "BH"), by = p.adjust(p, "BY")
+  regression = over(c(kinds, "count"), wald), p = p, bh = p.adjust(p, "BH"), by = p.adjust(p, "BY"),
+  holm = p.adjust(p, "holm")
 ), "classical.json", digits = 10)

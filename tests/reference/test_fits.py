@@ -41,7 +41,7 @@ def test_risk_reduction_is_mboosts_varimp(kind, learner, rng):
 
 @pytest.mark.parametrize("kind", R["boosting"])
 def test_boosting_stops_where_cvrisk_does(kind, rng, monkeypatch):
-    monkeypatch.setattr(boosting_statistics, "draw_folds", lambda *_: TRAINING)
+    monkeypatch.setattr(boosting_statistics, "folds_of", lambda *_: TRAINING)
     assert_importances(kb.RiskReduction(), kind, R["boosting"][kind]["spline"]["stopped"], rng)
 
 

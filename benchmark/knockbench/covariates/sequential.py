@@ -10,7 +10,7 @@ from knockbench.checks import check_count
 from knockbench.contract.protocols import CovariateModel, Draw, FittedCovariates
 from knockbench.data.columns import expand_categories, standardise
 from knockbench.data.design import Design
-from knockbench.data.folds import draw_folds
+from knockbench.data.folds import folds_of
 from knockbench.errors import InputError, NotApplicable
 from knockbench.models.estimators import seeded
 from knockbench.models.regression import explained_basis
@@ -38,7 +38,7 @@ class SequentialSampler(CovariateModel):
     regressor: Any = None
     folds: int = 5
 
-    takes = frozenset({"categorical", "adjust"})
+    takes = frozenset({"categorical", "adjust", "strata"})
     description = "sequential out-of-fold regressions"
     references = ("Shen et al. (2019), Cancers",)
 
@@ -66,7 +66,7 @@ class _Regressions(FittedCovariates):
     folds: int
 
     def knockoffs(self, copies: int, rng: Rng) -> Draw:
-        X, categorical, adjust = self.design.X, self.design.categorical, self.design.adjust
+        X, categorical, adjust = self.design.X, self.design.categorical, self.design.fixed
         n, p = X.shape
         coded = np.zeros(p, dtype=bool) if categorical is None else categorical
         basis = explained_basis(n, adjust)
@@ -74,18 +74,16 @@ class _Regressions(FittedCovariates):
         def as_predictors(columns: FloatArray, coded: BoolArray) -> FloatArray:
             terms = standardise(expand_categories(columns, coded)[0])
             terms -= basis @ (basis.T @ terms)
-            return standardise(terms * (terms.std(axis=0) > 1e-7)).T
+            return standardise(np.where(terms.std(axis=0) > 1e-7, terms, 0)).T
 
         source = expand_categories(X, coded)[1]
         known = np.vstack([as_predictors(X, coded), n**0.5 * basis.T[1:]])
 
         def draw(rng: Rng) -> FloatArray:
-            training = draw_folds(n, self.folds, rng)
+            training = folds_of(self.design, self.folds, rng)
             knockoffs = np.empty((copies, n, p))
-            predictors, filled = (
-                np.vstack([known, np.zeros((copies * len(source), n))], dtype=np.float32),
-                len(known),
-            )
+            predictors = np.vstack([known, np.zeros((copies * len(source), n))], dtype=np.float32)
+            filled = len(known)
             for j, x in enumerate(X.T):
                 allowed = np.ones(filled, dtype=bool)
                 allowed[: len(source)] = source != j

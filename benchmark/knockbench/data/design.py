@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from knockbench.arrays import BoolArray, FloatArray, IntArray
-from knockbench.data.outcomes import Outcome, as_labels
+from knockbench.data.outcomes import NEEDS, Outcome, as_labels
 from knockbench.errors import InputError, NotApplicable
 
 ROW, COLUMN, PAIR, CELL = "row", "column", "pair of columns", "cell"
@@ -146,6 +146,8 @@ class Design:
 
 INPUTS = {each.name: each.metadata for each in fields(Design) if each.metadata}
 ROW_INPUTS = frozenset(name for name, about in INPUTS.items() if about["per"] == ROW)
+# What a fit can take if it uses only the outcome's loss, starts from `fixed`, and keeps subjects together.
+ANY_LOSS = frozenset({"categorical", "adjust", "strata", "subject", *NEEDS})
 
 
 def _cells(matrix: np.ndarray, rows: IntArray | None, columns: IntArray | None) -> np.ndarray:

@@ -194,7 +194,7 @@ def _fit_thresholds(
                 curvature[i] = w[i] * (below * (1 - below) + above * (1 - above))
         for k in range(1, size - 2):
             push = 1 / np.expm1(cuts[k + 1] - cuts[k])
-            loss += mass[k] * np.log1p(push)  # NaN if a step has made two thresholds cross
+            loss += mass[k] * np.log1p(push) if cuts[k + 1] > cuts[k] else np.inf
             score[k] -= mass[k] * push
             score[k + 1] += mass[k] * push
             beside[k] = mass[k] * push * (1 + push)

@@ -112,6 +112,10 @@ class Outcome(ABC):
         """Each row's share of the scores of X (n, k), with its effect on anything that is profiled out."""
         return self.derivatives(eta, weights).residual[:, None] * X
 
+    def count_law(self, eta: FloatArray, weights: FloatArray) -> tuple[FloatArray, float] | None:
+        """If it counts events: each row's mean (n,), and the `excess` in a variance mean + excess mean^2."""
+        return None
+
     def null_fit(self) -> Derivatives:
         """The derivatives at the best constant predictor, on all rows."""
         ones = np.ones(len(self))
@@ -154,6 +158,8 @@ def as_column(what: str, values: ArrayLike) -> np.ndarray:
         column = column[:, 0]
     if column.ndim != 1 or not len(column):
         raise InputError(f"{what} must have one value a row, but has shape {column.shape}")
+    if isinstance(values, np.ma.MaskedArray) and column.dtype.names is None and np.ma.is_masked(values):
+        raise InputError(f"{what} is missing at position {np.ma.getmaskarray(values).argmax()}")
     return column
 
 

@@ -121,7 +121,13 @@ class Survival(Outcome):
         return HessianRoot(order, np.sqrt(np.maximum(expected * (1 - share), 0)), share)
 
     def hessian_times(self, X: FloatArray, eta: FloatArray, weights: FloatArray) -> FloatArray:
+        if self._is_nested:
+            return _root_squared_times(np.ascontiguousarray(X), *self.hessian_root(eta, weights))
         return self._expected_deviations(X, eta, weights)[0].T
+
+    def count_law(self, eta: FloatArray, weights: FloatArray) -> tuple[FloatArray, float]:
+        """On the clock of its cumulative hazard, a row's events are a Poisson process."""
+        return np.maximum(self.event - self.derivatives(eta, weights).residual, 0), 0.0
 
     def row_scores(self, X: FloatArray, eta: FloatArray, weights: FloatArray) -> FloatArray:
         """The score residuals of Lin and Wei (1989)."""
@@ -208,3 +214,19 @@ def _nested_breslow(
                 expected[fit, row] = risk[fit, row] * hazard
                 curvature[fit, row] = max(expected[fit, row] - risk[fit, row] ** 2 * second, 0.0)
     return log_totals, expected, curvature
+
+
+@kernel
+def _root_squared_times(X: FloatArray, order: IntArray, scale: FloatArray, share: FloatArray) -> FloatArray:
+    """HX: the recursion that defines a `HessianRoot` and then its transpose, on all columns at once."""
+    bent, mean, carried = np.empty(X.shape), np.zeros(X.shape[1]), np.zeros(X.shape[1])
+    for i, row in enumerate(order):
+        for j in range(len(mean)):
+            deviation = X[row, j] - mean[j]
+            bent[row, j] = scale[i] ** 2 * deviation
+            mean[j] += share[i] * deviation
+    for i in range(len(order) - 1, -1, -1):
+        for j in range(len(mean)):
+            bent[order[i], j] += share[i] * carried[j]
+            carried[j] -= bent[order[i], j]
+    return bent

@@ -90,6 +90,10 @@ class Binary(Valued):
         curvature = odds / (1 + odds) ** 2
         return Derivatives(np.vecdot(weights, loss), weights * (self.values - chance), weights * curvature)
 
+    def count_law(self, eta: FloatArray, weights: FloatArray) -> tuple[FloatArray, float]:
+        chance = self.values - self.derivatives(eta, np.ones(len(self))).residual
+        return chance.clip(1e-12, 1 - 1e-12), -1.0
+
     def informative_rows(self) -> tuple[int, str]:
         ones = int(self.values.sum())
         return min(ones, len(self) - ones), "rows of the rarer class"
@@ -126,6 +130,11 @@ class Count(Valued):
         mean = np.exp(np.minimum(eta, 300))
         loss = np.vecdot(weights, mean - self.values * eta)
         return Derivatives(loss, weights * (self.values - mean), weights * mean)
+
+    def count_law(self, eta: FloatArray, weights: FloatArray) -> tuple[FloatArray, float]:
+        """The weights of an overdispersed fit are 1 / (1 + excess mean)."""
+        mean = np.exp(eta)
+        return mean, float(np.sum(1 / weights - 1) / mean.sum())
 
     def informative_rows(self) -> tuple[int, str]:
         return int(np.count_nonzero(self.values)), "non-zero counts"

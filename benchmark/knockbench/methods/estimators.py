@@ -1,10 +1,11 @@
 """scikit-learn's selectors and estimators as methods and as knockoff statistics."""
 
+from collections.abc import Set
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.feature_selection import SelectFromModel
+from sklearn.base import RegressorMixin
 
 from knockbench.arrays import FloatArray, Rng
 from knockbench.checks import check_choice
@@ -15,6 +16,7 @@ from knockbench.data.design import Design
 from knockbench.data.outcomes import Outcome
 from knockbench.errors import InputError, NotApplicable
 from knockbench.models.estimators import seeded
+from knockbench.models.importances import read_fit
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,17 @@ class _Wrapped:
     def description(self) -> str:
         return f"the scikit-learn estimator {type(self.estimator).__name__}"
 
-    def _fit(self, estimator: Any, X: FloatArray, outcome: Outcome) -> Any:
+    @property
+    def takes(self) -> Set[str]:
+        """Classes come as their codes, which a regression may use only if they have an order."""
+        regresses = any(
+            isinstance(part, RegressorMixin) or getattr(part, "__name__", "").endswith("_regression")
+            for part in self._parts()
+        )
+        return {"ordinal"} if regresses else {"ordinal", "multiclass"}
+
+    def _fit(self, estimator: Any, X: FloatArray, outcome: Outcome) -> tuple[Any, FloatArray]:
+        """The fitted estimator, and the columns as it got them."""
         y, name = outcome.plain, type(self.estimator).__name__
         if outcome.is_timed:
             if not any(type(part).__module__.startswith("sksurv") for part in self._parts()):
@@ -40,7 +52,8 @@ class _Wrapped:
         elif (y % 1).any() and any(hasattr(part, "predict_proba") for part in self._parts()):
             raise NotApplicable(f"{name} needs classes, but the outcome is continuous")
         is_filter = hasattr(estimator, "get_support") and not hasattr(estimator, "estimator")
-        return estimator.fit(standardise(X) if self.scale and not is_filter else X.copy(), y)
+        X = standardise(X) if self.scale and not is_filter else X
+        return estimator.fit(X.copy(), y), X
 
     def _parts(self) -> list[Any]:
         return [self.estimator, *self.estimator.get_params().values()]
@@ -54,6 +67,7 @@ class EstimatorImportance(_Wrapped, Statistic):
     ----------
     estimator : scikit-learn estimator
         It is cloned and seeded for each fit. A survival outcome comes as scikit-survival's (event, time).
+        In a pipeline, each column that reaches the last step must come from one column of X.
     scale : bool
         Give a model standardised columns, so that its coefficients are comparable. A filter such as
         `SelectKBest` never gets them.
@@ -61,11 +75,10 @@ class EstimatorImportance(_Wrapped, Statistic):
 
     def prepare(self, design: Design, copies: int, rng: Rng) -> Importances:
         def importances(y: Outcome, rng: Rng) -> FloatArray:
-            fitted = self._fit(seeded(self.estimator, rng), design.X, y)
-            found = _importances(fitted)
-            if found is None and not hasattr(fitted, "get_support"):
-                raise InputError(f"{type(fitted).__name__} has no feature_importances_, coef_ or scores_")
-            return fitted.get_support().astype(float) if found is None else found
+            found = read_fit(*self._fit(seeded(self.estimator, rng), design.X, y))
+            if found.support is None:
+                raise InputError(f"{found.name} has no feature_importances_, coef_ or scores_")
+            return found.support.astype(float) if found.importances is None else found.importances
 
         return importances
 
@@ -95,28 +108,7 @@ class EstimatorSelection(_Wrapped, Method):
         estimator = seeded(self.estimator, rng)
         if self.fdr_parameter:
             estimator.set_params(**{self.fdr_parameter: fdr})
-        fitted = self._fit(estimator, X, y)
-        scores, last = _importances(fitted), _last_step(fitted)
-        if hasattr(last, "get_support"):
-            return Selection(last.get_support(), scores)
-        if scores is None:
-            raise InputError(f"{type(last).__name__} has no get_support, feature_importances_ or coef_")
-        return Selection(SelectFromModel(last, prefit=True).get_support() & (scores > 0), scores)
-
-
-def _last_step(fitted: Any) -> Any:
-    """The model inside a search or at the end of a pipeline."""
-    fitted = getattr(fitted, "best_estimator_", fitted)
-    return fitted.steps[-1][1] if hasattr(fitted, "steps") else fitted
-
-
-def _importances(fitted: Any) -> FloatArray | None:
-    fitted = _last_step(fitted)
-    if hasattr(fitted, "ranking_"):  # recursive elimination, whose own model has seen only the kept columns
-        return 1 / fitted.ranking_
-    for name in ("feature_importances_", "scores_"):
-        if isinstance(getattr(fitted, name, None), np.ndarray):
-            return np.nan_to_num(getattr(fitted, name))
-    if hasattr(fitted, "coef_"):
-        return np.abs(np.atleast_2d(fitted.coef_)).sum(axis=0)
-    return _importances(fitted.estimator_) if hasattr(fitted, "estimator_") else None
+        found = read_fit(*self._fit(estimator, X, y))
+        if found.support is None:
+            raise InputError(f"{found.name} has no get_support, feature_importances_ or coef_")
+        return Selection(np.flatnonzero(found.support), found.importances)

@@ -1,6 +1,8 @@
 """Selection by the lasso alone. These methods ignore the target FDR, and carry no guarantee."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -9,8 +11,8 @@ from knockbench.checks import check_count, check_share
 from knockbench.contract.protocols import Method, Selector
 from knockbench.contract.results import Selection
 from knockbench.data.columns import expand_categories
-from knockbench.data.design import Design
-from knockbench.data.folds import draw_folds
+from knockbench.data.design import ANY_LOSS, Design
+from knockbench.data.folds import folds_of, permutations_of
 from knockbench.data.outcomes import Outcome
 from knockbench.models.lasso.fit import Lasso
 
@@ -31,7 +33,7 @@ class CrossValidatedLasso(Method):
     folds: int = 5
     l1_ratio: float = 1.0
 
-    takes = frozenset({"categorical", "adjust"})
+    takes = ANY_LOSS
     caveat = NO_TARGET
     targets_fdr = False
     description = "penalised regression at the penalty with the least cross-validated loss"
@@ -44,8 +46,8 @@ class CrossValidatedLasso(Method):
     def prepare(self, design: Design, fdr: float, rng: Rng) -> Selector:
         """Standardise X (n, p) and draw the folds."""
         features, source = expand_categories(design.X, design.categorical)
-        lasso = Lasso(features, self.l1_ratio, design.adjust, draw_folds(len(features), self.folds, rng))
-        return lambda y, fdr, rng: _selection(lasso, source, y, lasso.cross_validate(y).best)
+        lasso = Lasso(features, self.l1_ratio, design.fixed, folds_of(design, self.folds, rng))
+        return lambda y, fdr, rng: _selection(lasso, source, y, lambda each: lasso.cross_validate(each).best)
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ class PermutationLasso(Method):
 
     permutations: int = 100
 
-    takes = frozenset({"categorical", "adjust"})
+    takes = ANY_LOSS
     caveat = NO_TARGET
     targets_fdr = False
     description = "the lasso at a penalty set by permuting the outcome"
@@ -73,13 +75,19 @@ class PermutationLasso(Method):
     def prepare(self, design: Design, fdr: float, rng: Rng) -> Selector:
         """Standardise X (n, p) and draw the permutations."""
         features, source = expand_categories(design.X, design.categorical)
-        lasso = Lasso(features, adjust=design.adjust, gram=False)
-        orders = rng.permuted(np.tile(np.arange(len(features)), (self.permutations, 1)), axis=1)
+        lasso = Lasso(features, adjust=design.fixed, gram=False)
+        orders = permutations_of(design, self.permutations, rng)
         return lambda y, fdr, rng: _selection(
-            lasso, source, y, float(np.median(lasso.permuted_penalties(y, orders)))
+            lasso, source, y, lambda each: float(np.median(lasso.permuted_penalties(each, orders)))
         )
 
 
-def _selection(lasso: Lasso, source: IntArray, y: Outcome, penalty: float) -> Selection:
-    scores = np.bincount(source, np.abs(lasso.fit(y, penalty))).astype(float)
-    return Selection(np.flatnonzero(scores), scores, {"penalty": penalty})
+def _selection(lasso: Lasso, source: IntArray, y: Outcome, tune: Callable[[Outcome], float]) -> Selection:
+    """With several classes, each is fitted against the rest, and the least of their penalties is shown."""
+    tuned = [(each, tune(each)) for each in y.one_at_a_time()]
+    coef = np.array([lasso.fit(each, penalty) for each, penalty in tuned])
+    scores = np.bincount(source, np.abs(coef).sum(axis=0)).astype(float)
+    details: dict[str, Any] = {"penalty": min(penalty for _, penalty in tuned)}
+    if len(coef) == 1:  # neither several classes nor a category's dummies have one sign
+        details["signs"] = np.where(np.bincount(source) == 1, np.sign(np.bincount(source, coef[0])), 0)
+    return Selection(np.flatnonzero(scores), scores, details)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from knockbench.arrays import FloatArray, IntArray
-from knockbench.compiled import kernel
 from knockbench.data.columns import standardise
 from knockbench.data.outcomes import Derivatives, Outcome
 
@@ -29,14 +28,16 @@ class Fit:
     weights: FloatArray  # (n,)
     at: Derivatives
 
-    def weigh(self, X: FloatArray) -> FloatArray:
-        """W with W'W = X'HX, for an (n, k) matrix X and the loss's Hessian H."""
-        return _apply_root(np.ascontiguousarray(X), *self.y.hessian_root(self.eta, self.weights))
-
     def information(self, X: FloatArray) -> FloatArray:
         """X'HX, with a trace of a ridge: it is singular for a Cox model's intercept and under separation."""
         matrix = X.T @ self.y.hessian_times(X, self.eta, self.weights)
         return matrix + 1e-11 * (1 + np.trace(matrix)) / len(matrix) * np.eye(len(matrix))
+
+    def robust_covariance(self, X: FloatArray, subject: IntArray) -> FloatArray:
+        """The sandwich covariance of the coefficients of X (n, k), where rows share the codes `subject`."""
+        scores = subject_sums(self.y.row_scores(X, self.eta, self.weights), subject)
+        influence = np.linalg.solve(self.information(X), scores.T)
+        return influence @ influence.T
 
     @property
     def pearson(self) -> float:
@@ -53,7 +54,7 @@ def regress(basis: FloatArray, y: Outcome) -> Fit:
     ones = np.ones(n)
     fit = newton(basis, y, basis.T @ (y.offset(ones) * ones), ones, np.zeros(k))
     if y.overdisperses:
-        for _ in range(2):
+        for _ in range(2):  # the dispersion barely moves after the second round
             mean = np.exp(fit.eta)
             excess = np.sum((y.response() - mean) ** 2 * n / max(n - k, 1) - mean) / np.sum(mean**2)
             fit = newton(basis, y, fit.coef, 1 / (1 + max(excess, 0) * mean), np.zeros(k))
@@ -69,7 +70,7 @@ def newton(design: FloatArray, y: Outcome, start: FloatArray, weights: FloatArra
         return Fit(y, coef, eta, weights, at), float(at.loss + ridge @ coef**2 / 2)
 
     fit, objective = evaluate(start)
-    for _ in range(50):
+    for _ in range(50):  # a fit that exists needs about six; under separation, each step gains one digit
         score = design.T @ fit.at.residual - ridge * fit.coef
         step = np.linalg.solve(fit.information(design) + np.diag(ridge), score)
         if score @ step <= 1e-12 * fit.pearson / len(design):
@@ -82,13 +83,7 @@ def newton(design: FloatArray, y: Outcome, start: FloatArray, weights: FloatArra
     return fit
 
 
-@kernel
-def _apply_root(X: FloatArray, order: IntArray, scale: FloatArray, share: FloatArray) -> FloatArray:
-    """The recursion that defines a `HessianRoot`, on all columns at once."""
-    weighed, mean = np.empty(X.shape), np.zeros(X.shape[1])
-    for i in range(len(order)):
-        for j in range(len(mean)):
-            deviation = X[order[i], j] - mean[j]
-            weighed[i, j] = scale[i] * deviation
-            mean[j] += share[i] * deviation
-    return weighed
+def subject_sums(values: FloatArray, subject: IntArray) -> FloatArray:
+    """The sum of `values` (n, ...) over each subject's rows, with shape (subjects, ...)."""
+    sizes = np.bincount(subject)
+    return np.add.reduceat(values[np.argsort(subject, kind="stable")], sizes.cumsum() - sizes)

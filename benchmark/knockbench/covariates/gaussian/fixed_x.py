@@ -30,7 +30,7 @@ class FixedXSampler(CovariateModel):
 
     s: str = "maxent"
 
-    takes = frozenset({"groups", "adjust"})
+    takes = frozenset({"groups", "adjust", "strata"})
     description = "the fixed-X construction"
     fixed_x = True
 
@@ -39,7 +39,7 @@ class FixedXSampler(CovariateModel):
 
     def fit(self, design: Design, rng: Rng) -> FittedCovariates:
         check_dense(design.X.shape[1])
-        return _FixedFit(residuals(design.X, design.adjust, design.groups), self.s)
+        return _FixedFit(residuals(design.X, design.fixed, design.groups), self.s)
 
 
 @dataclass(frozen=True)

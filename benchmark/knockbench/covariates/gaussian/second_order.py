@@ -56,17 +56,17 @@ class GaussianSampler(CovariateModel):
 
     @property
     def takes(self) -> Set[str]:
-        """A known covariance says nothing of the law given adjustment covariates, so it cannot take them."""
+        """A known covariance says nothing of the law given adjusters or strata, so it cannot take them."""
         if not isinstance(self.covariance, str):
             return {"groups"}
-        return {"groups", "covariance" if self.covariance == "true" else "adjust"}
+        return {"groups", "covariance"} if self.covariance == "true" else {"groups", "adjust", "strata"}
 
     def fit(self, design: Design, rng: Rng) -> FittedCovariates:
         n, p = design.X.shape
         if "adjust" in self.takes:
             if p <= n:
                 check_dense(p)
-            return self._estimated(residuals(design.X, design.adjust, design.groups))
+            return self._estimated(residuals(design.X, design.fixed, design.groups))
         check_dense(p)
         known = design.input("covariance") if "covariance" in self.takes else self.covariance
         if known is None:

@@ -17,12 +17,12 @@ class ShrinkageSampler(CovariateModel):
     so knockoffs that are near copies and have little power.
     """
 
-    takes = frozenset({"groups", "adjust"})
+    takes = frozenset({"groups", "adjust", "strata"})
     description = "a Gaussian model with a shrinkage estimate of the covariance"
     references = ("Shen et al. (2019), Cancers",)
 
     def fit(self, design: Design, rng: Rng) -> FittedCovariates:
-        data = residuals(design.X, design.adjust, design.groups)
+        data = residuals(design.X, design.fixed, design.groups)
         gram = data.gram()
         intensity = shrinkage_intensity(data, gram)
         if data.z.shape[1] > len(design.X):

@@ -9,15 +9,18 @@ from knockbench.arrays import BoolArray, FloatArray, Rng
 from knockbench.checks import check_choice, check_count
 from knockbench.contract.protocols import Importances, Statistic
 from knockbench.data.columns import expand_categories, standardise
-from knockbench.data.design import Design
-from knockbench.data.folds import draw_folds
+from knockbench.data.design import ANY_LOSS, Design
+from knockbench.data.folds import folds_of
 from knockbench.data.outcomes import Outcome
 from knockbench.errors import InputError
+from knockbench.knockoffs.statistics.classes import over_classes
 from knockbench.models.boosting.fit import LEARNERS, boost
 from knockbench.models.boosting.learners import Learners
 from knockbench.models.boosting.splines import learner_bases
 from knockbench.models.estimators import seeded
 from knockbench.models.lasso.fit import baseline
+
+_BATCH_CELLS = 10_000  # of the refits that run together, so that their arrays stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ class RiskReduction(Statistic):
     folds: int | None = 5
     learner: str = "spline"
 
-    takes = frozenset({"categorical", "adjust"})
+    takes = ANY_LOSS
     description = "the reduction of risk in component-wise boosting"
     references = ("Shen et al. (2019), Cancers",)
 
@@ -53,13 +56,13 @@ class RiskReduction(Statistic):
         n, p = design.X.shape
         weights = np.ones((1, n))
         if self.folds is not None:
-            weights = np.vstack([weights, draw_folds(n, self.folds, rng)])
+            weights = np.vstack([weights, folds_of(design, self.folds, rng)])
         learners = Learners.build(learner_bases(design.X, self.learner, design.categorical), weights)
         held_out = 1 - weights[1:]
 
         def importances(y: Outcome, rng: Rng) -> FloatArray:
             chosen, risk, tested = [], [], []
-            for step in boost(learners, y, baseline(y, weights, design.adjust), self.steps):
+            for step in boost(learners, y, baseline(y, weights, design.fixed), self.steps):
                 chosen.append(step.chosen[0])
                 risk.append(step.loss[0])
                 if self.folds is not None:
@@ -68,7 +71,7 @@ class RiskReduction(Statistic):
             drops = -np.diff(risk[: stop + 1]) * (2 if y.is_quadratic else 1)
             return np.bincount(np.array(chosen)[1 : stop + 1], drops, minlength=p) / n
 
-        return importances
+        return over_classes(importances)
 
 
 @dataclass(frozen=True)
@@ -92,7 +95,7 @@ class RSquaredDifference(Statistic):
     learner: str = "spline"
     regressor: Any = None
 
-    takes = frozenset({"categorical", "adjust"})
+    takes = ANY_LOSS
     description = "the loss of cross-validated fit when a variable is left out"
     references = ("Shen et al. (2019), Cancers",)
 
@@ -105,11 +108,11 @@ class RSquaredDifference(Statistic):
 
     def prepare(self, design: Design, copies: int, rng: Rng) -> Importances:
         """Draw the folds, and build the learners of the columns."""
-        weights = draw_folds(len(design.X), self.folds, rng)
+        weights = folds_of(design, self.folds, rng)
         if self.regressor is not None:
-            return lambda y, rng: self._by_regressor(design, weights, y, rng)
+            return over_classes(lambda y, rng: self._by_regressor(design, weights, y, rng))
         learners = Learners.build(learner_bases(design.X, self.learner, design.categorical), weights)
-        return lambda y, rng: self._by_boosting(learners, design.adjust, y)
+        return over_classes(lambda y, rng: self._by_boosting(learners, design.fixed, y))
 
     def _by_boosting(self, learners: Learners, adjust: FloatArray | None, y: Outcome) -> FloatArray:
         (p, n), held_out = learners.bases.cell.shape, 1 - learners.weights
@@ -120,7 +123,7 @@ class RSquaredDifference(Statistic):
         full = y.derivatives(step.eta, held_out).loss
         # Leaving a column out changes only the folds that chose it.
         pairs, change = np.argwhere(used[:, :p]), np.zeros(p)
-        for batch in np.array_split(pairs, min(1 + len(pairs) * n // 10_000, len(pairs))):
+        for batch in np.array_split(pairs, min(1 + len(pairs) * n // _BATCH_CELLS, len(pairs))):
             sets, barred = batch.T.copy()
             for step in boost(learners, y, start, self.steps, sets, barred):
                 eta = step.eta
@@ -131,10 +134,10 @@ class RSquaredDifference(Statistic):
         from sklearn.metrics import r2_score
         from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
-        Z, adjust = design.X, design.adjust
+        Z, adjust = design.X, design.fixed
         features, source = expand_categories(Z, design.categorical)
         if adjust is not None:
-            features, source = np.hstack([features, adjust]), np.append(source, [-1] * adjust.shape[1])
+            features, source = np.hstack([features, adjust]), np.append(source, np.full(adjust.shape[1], -1))
         features, folds = standardise(features), PredefinedSplit(weights.argmin(axis=0))
         target = y.response()
         model = seeded(self.regressor, rng)

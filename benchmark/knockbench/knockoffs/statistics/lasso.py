@@ -8,11 +8,14 @@ from knockbench.arrays import FloatArray, Rng
 from knockbench.checks import check_count
 from knockbench.contract.protocols import Importances, Statistic
 from knockbench.data.columns import expand_categories
-from knockbench.data.design import Design
-from knockbench.data.folds import draw_folds
+from knockbench.data.design import ANY_LOSS, Design
+from knockbench.data.folds import folds_of
 from knockbench.data.outcomes import Outcome
 from knockbench.errors import NotApplicable
+from knockbench.knockoffs.statistics.classes import over_classes
 from knockbench.models.lasso.fit import Lasso
+
+_DEPTH = 1 / 2000  # of the largest penalty, where the grid ends, as in the R package knockoff
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class LassoCoefficient(Statistic):
 
     folds: int = 5
 
-    takes = frozenset({"categorical", "adjust"})
+    takes = ANY_LOSS
     description = "the absolute coefficient in a cross-validated lasso"
 
     def __post_init__(self) -> None:
@@ -37,13 +40,13 @@ class LassoCoefficient(Statistic):
     def prepare(self, design: Design, copies: int, rng: Rng) -> Importances:
         """Standardise the columns and draw the folds."""
         features, source = expand_categories(design.X, design.categorical)
-        lasso = Lasso(features, adjust=design.adjust, training=draw_folds(len(features), self.folds, rng))
+        lasso = Lasso(features, adjust=design.fixed, training=folds_of(design, self.folds, rng))
 
         def importances(y: Outcome, rng: Rng) -> FloatArray:
             coefficients = lasso.fit(y, lasso.cross_validate(y).best)
             return np.bincount(source, np.abs(coefficients)).astype(float)
 
-        return importances
+        return over_classes(importances)
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ class LassoEntry(Statistic):
 
     penalties: int = 500
 
-    takes = frozenset({"adjust"})
+    takes = frozenset({"adjust", "strata"})
     description = "the penalty at which a variable enters the lasso path"
     sufficient = True
 
@@ -73,10 +76,8 @@ class LassoEntry(Statistic):
 
     def _until_one_of(self, blocks: int, design: Design) -> Importances:
         """Entry points, up to where every variable has entered in one of the `blocks` of columns."""
-        lasso, shares = (
-            Lasso(design.X, adjust=design.adjust, gram=True),
-            5e-4 ** np.linspace(0, 1, self.penalties),
-        )
+        lasso = Lasso(design.X, adjust=design.fixed, gram=True)
+        shares = _DEPTH ** np.linspace(0, 1, self.penalties)
         variable = np.tile(np.arange(design.X.shape[1] // blocks), blocks)
 
         def importances(y: Outcome, rng: Rng) -> FloatArray:

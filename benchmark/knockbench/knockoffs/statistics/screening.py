@@ -38,7 +38,7 @@ class Screened(Statistic):
         n, columns = design.X.shape
         if columns <= n:
             return self.statistic.prepare(design, copies, rng)
-        score = marginal_scores(design.X, design.categorical, design.adjust)
+        score = marginal_scores(design.X, design.categorical, design.fixed)
         blocks = 1 + copies if self.statistic.pairs_copies else 1
 
         def importances(y: Outcome, rng: Rng) -> FloatArray:
@@ -67,9 +67,9 @@ def marginal_scores(
     freedom = learners.ranks() - 1
     variance = 2 / (9 * np.maximum(freedom, 1))
 
-    def score(y: Outcome) -> FloatArray:
+    def one_score(y: Outcome) -> FloatArray:
         u = y.derivatives(baseline(y, everyone, adjust), everyone).residual[0]
         mean_square = learners.gains(u / (u.std() or 1.0)) / np.maximum(freedom, 1)
         return np.where(freedom > 0, (np.cbrt(mean_square) - 1 + variance) / np.sqrt(variance), -np.inf)
 
-    return score
+    return lambda y: np.max([one_score(each) for each in y.one_at_a_time()], axis=0)

@@ -13,8 +13,9 @@ from knockbench.arrays import FloatArray, IntArray, Rng
 from knockbench.checks import check_choice, check_count, check_share
 from knockbench.contract.protocols import Importances, Statistic
 from knockbench.data.columns import expand_categories
-from knockbench.data.design import Design
+from knockbench.data.design import ANY_LOSS, Design
 from knockbench.data.outcomes import Outcome
+from knockbench.knockoffs.statistics.classes import over_classes
 from knockbench.models.forest import BINS, forest_importances, quantile_bins
 from knockbench.models.regression import explained_basis, regress
 
@@ -39,7 +40,7 @@ class ForestImportance(Statistic):
     share: float = 0.33
     leaf: int = 5
 
-    takes = frozenset({"categorical", "adjust"})
+    takes = ANY_LOSS - {"subject"}  # trees grown on rows would learn the subjects
     description = "importance in a random forest"
 
     def __post_init__(self) -> None:
@@ -50,7 +51,7 @@ class ForestImportance(Statistic):
 
     def prepare(self, design: Design, copies: int, rng: Rng) -> Importances:
         bins, source = _binned(design)
-        basis, width = explained_basis(len(design.X), design.adjust), design.X.shape[1]
+        basis, width = explained_basis(len(design.X), design.fixed), design.X.shape[1]
 
         def importances(y: Outcome, rng: Rng) -> FloatArray:
             return forest_importances(
@@ -64,7 +65,7 @@ class ForestImportance(Statistic):
                 permute=self.importance == "permutation",
             )[:width]
 
-        return importances
+        return over_classes(importances)
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ class LightGBMGain(Statistic):
     learning_rate: float = 0.1
     share: float = 0.33
 
-    takes = frozenset({"categorical", "adjust"})
+    takes = ANY_LOSS - {"subject"}  # trees grown on rows would learn the subjects
     description = "the gain of splits in gradient-boosted trees"
 
     def __post_init__(self) -> None:
@@ -100,7 +101,7 @@ class LightGBMGain(Statistic):
 
         n, width = design.X.shape
         bins, source = _binned(design)
-        basis, ones = explained_basis(n, design.adjust), np.ones(n)
+        basis, ones = explained_basis(n, design.fixed), np.ones(n)
         settings = {
             "objective": "none",
             "num_leaves": self.leaves,
@@ -137,12 +138,12 @@ class LightGBMGain(Statistic):
                 booster.update(fobj=derivatives)
             return np.bincount(source, booster.feature_importance("gain"))[:width].astype(float)
 
-        return importances
+        return over_classes(importances)
 
 
 def _binned(design: Design) -> tuple[NDArray[np.uint8], IntArray]:
     """The bins of every term, and its column of Z. Adjustment covariates count as one further column."""
-    Z, adjust = design.X, design.adjust
+    Z, adjust = design.X, design.fixed
     terms, source = expand_categories(Z, design.categorical)
     if adjust is not None:
         terms, source = np.hstack([terms, adjust]), np.append(source, np.full(adjust.shape[1], Z.shape[1]))

@@ -118,18 +118,27 @@ class Lasso:
 
     def cross_validate(self, y: Outcome, stop_early: bool = True) -> CrossValidation:
         """Follow the grid in all folds at once, by default only until the loss has clearly turned."""
-        assert self.folds is not None, "cross-validation needs the folds' training rows"
-        penalties = self.penalties(y)
-        solver, unit = self._solver(self.folds, y)
-        losses: list[float] = []
-        for penalty in penalties / unit:
-            tolerance = max(PATH_TOLERANCE * penalty, FIT_TOLERANCE * solver.largest) * self.mixing
-            if not solver.solve(penalty, tolerance) and losses:
-                break  # a fold is fitted perfectly, far past any useful penalty
-            losses.append(solver.held_out_loss())
+        penalties, losses = self.penalties(y), []
+        for solver, unit in self._follow(y, penalties):
+            losses.append(solver.held_out_loss() * unit**2)
             if stop_early and _has_turned(losses, y):
                 break
-        return CrossValidation(penalties[: len(losses)], np.array(losses) * unit**2)
+        return CrossValidation(penalties[: len(losses)], np.array(losses))
+
+    def fold_path(self, y: Outcome) -> Iterator[FloatArray]:
+        """The coefficients of the fit to each row of `training`, with shape (folds, p), down the grid."""
+        for solver, unit in self._follow(y, self.penalties(y)):
+            yield solver.coefficients()[:, self.free :] * unit
+
+    def _follow(self, y: Outcome, penalties: FloatArray) -> Iterator[tuple[Solver, float]]:
+        """The folds' fits at each penalty in turn, and the unit in which they measure the outcome."""
+        assert self.folds is not None, "cross-validation needs the folds' training rows"
+        solver, unit = self._solver(self.folds, y)
+        for place, penalty in enumerate(penalties / unit):
+            tolerance = max(PATH_TOLERANCE * penalty, FIT_TOLERANCE * solver.largest) * self.mixing
+            if not solver.solve(penalty, tolerance) and place > 0:
+                return  # a fold is fitted perfectly, far past any useful penalty
+            yield solver, unit
 
     def _settle(self, solver: Solver, penalty: float) -> None:
         """Approach a penalty in strides short enough to keep the working set small, and converge there."""
