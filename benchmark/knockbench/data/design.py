@@ -11,11 +11,11 @@ from knockbench.arrays import BoolArray, FloatArray, IntArray
 from knockbench.data.outcomes import NEEDS, Outcome, as_labels
 from knockbench.errors import InputError, NotApplicable
 
-ROW, COLUMN, PAIR, CELL = "row", "column", "pair of columns", "cell"
+ROW, COLUMN, PAIR, CELL, WHOLE = "row", "column", "pair of columns", "cell", "table"
 
 
 def _input(per: str, noun: str, dtype: Any = None, matrix: bool = False) -> Any:
-    """An optional input with one entry `per` row, column, pair or cell. Messages call it `noun`."""
+    """An optional input with one entry `per` row, column, pair, cell or table. Messages call it `noun`."""
     return field(default=None, metadata={"per": per, "noun": noun, "dtype": dtype, "matrix": matrix})
 
 
@@ -48,6 +48,8 @@ class Design:
         if there is one stratum.
     gaps : mask of shape (n, p), optional
         The cells of X that were missing, and have been filled in.
+    density : ChainDensity, optional
+        The true density of a row, in a simulation. It is lost when columns are cut.
     """
 
     X: FloatArray
@@ -59,6 +61,7 @@ class Design:
     subject: IntArray | None = _input(ROW, "rows that share a subject")
     strata: IntArray | None = _input(ROW, "strata")
     gaps: BoolArray | None = _input(CELL, "filled-in values", bool)
+    density: Any = _input(WHOLE, "the true density")
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "X", _read_only(self.X, float))
@@ -108,6 +111,8 @@ class Design:
                 cut[name] = getattr(self, name)[columns]
             elif per == PAIR and columns is not None:
                 cut[name] = lambda name=name: self.input(name)[np.ix_(columns, columns)]
+            elif per == WHOLE and columns is not None:
+                cut[name] = None
             elif per == CELL:
                 cut[name] = _cells(getattr(self, name), rows, columns)
         return replace(self, **cut)
@@ -129,7 +134,7 @@ class Design:
 
     def _checked(self, name: str) -> Any:
         value, about = getattr(self, name), INPUTS[name]
-        if about["per"] == PAIR and callable(value):
+        if about["per"] == WHOLE or (about["per"] == PAIR and callable(value)):
             return value
         array, (n, p) = _read_only(value, about["dtype"]), self.X.shape
         expected: tuple[int, ...] = {ROW: (n,), COLUMN: (p,), PAIR: (p, p), CELL: (n, p)}[about["per"]]
@@ -146,6 +151,7 @@ class Design:
 
 INPUTS = {each.name: each.metadata for each in fields(Design) if each.metadata}
 ROW_INPUTS = frozenset(name for name, about in INPUTS.items() if about["per"] == ROW)
+ORACLE_INPUTS = frozenset({"covariance", "density"})  # known only in a simulation
 # What a fit can take if it uses only the outcome's loss, starts from `fixed`, and keeps subjects together.
 ANY_LOSS = frozenset({"categorical", "adjust", "strata", "subject", *NEEDS})
 

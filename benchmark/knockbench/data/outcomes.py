@@ -71,8 +71,8 @@ class Outcome(ABC):
 
     def require(self, takes: Set[str]) -> None:
         """Raise `NotApplicable` if the outcome needs something that is not among `takes`."""
-        for name in sorted(self.needs.difference(takes)):
-            raise NotApplicable(f"cannot take {NEEDS[name]}", refused=name)
+        if lacking := self.needs.difference(takes):
+            raise NotApplicable(f"cannot take {NEEDS[min(lacking)]}", refused=min(lacking))
 
     @property
     def predictors(self) -> int:

@@ -9,20 +9,20 @@ from knockbench.arrays import IntArray, Rng
 from knockbench.contract.protocols import Method, Selector
 from knockbench.contract.results import PER_COLUMN, Selection
 from knockbench.covariates.imputation import completed
-from knockbench.data.design import Design
+from knockbench.data.design import INPUTS, ORACLE_INPUTS, Design
 from knockbench.errors import InputError, NotApplicable
 
 
 def is_oracle(method: Method) -> bool:
-    """Whether a method asks for the true covariance."""
-    return "covariance" in method.takes
+    """Whether a method asks for the true covariance or density."""
+    return not ORACLE_INPUTS.isdisjoint(method.takes)
 
 
 def prepare(method: Method, design: Design, fdr: float, rng: Rng) -> Selector:
     """Fill any gaps, do a method's work that needs no outcome, and return the rest, checked."""
     design.require(method.takes)
-    if is_oracle(method) and design.covariance is None:
-        raise NotApplicable("needs the true covariance, which these data do not have")
+    if lacking := ORACLE_INPUTS.intersection(method.takes).difference(design.given):
+        raise NotApplicable(f"needs {INPUTS[min(lacking)]['noun']}, which these data do not have")
     design = completed(design)
     select = method.prepare(design, fdr, rng)
     return lambda y, fdr, rng: _checked(
