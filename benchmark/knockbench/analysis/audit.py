@@ -1,0 +1,58 @@
+"""The settings that make an audit resemble the user's own study."""
+
+from pathlib import Path
+
+import numpy as np
+
+from knockbench.checks import check_count
+from knockbench.data.outcomes import Outcome
+
+
+def audit_overrides(y: Outcome | None, rows: int | None = None, out: str | Path | None = None) -> list[str]:
+    """The `key=value` words for the study `audit`.
+
+    Parameters
+    ----------
+    y : Outcome of length n, optional
+        The real outcome. Simulated ones get its type, its number of rows, and its event rate, class sizes,
+        or mean and spread as a count. Nothing else of it is used.
+    rows : int, optional
+        Draw so many rows from a model of the covariates, in place of the table's own.
+    out : path, optional
+        The folder for the results.
+    """
+    words = [] if y is None else _like(y)
+    if rows is not None:
+        check_count("--rows", rows, 10)
+        words += [
+            "scenario.covariates._target_=knockbench.ModelledTable",
+            f"scenario.covariates.rows={rows}",
+            f"title=Audit on {rows:,} simulated rows, drawn from a model of your covariates",
+        ]
+    elif y is not None:
+        words.append(f"scenario.n={len(y)}")
+    if out is not None:
+        words.append(f"out={Path(out).expanduser().absolute()}")
+    return words
+
+
+def _like(y: Outcome) -> list[str]:
+    values = y.parts[-1]
+    if y.is_timed:
+        return ["scenario.outcome=events", f"scenario.event_rate={values.mean():.4g}"]
+    if y.is_classes:
+        sizes = ",".join(map(str, np.bincount(values.astype(int))))
+        return [
+            "scenario.outcome=shares",
+            f"scenario.shares=[{sizes}]",
+            f"scenario.ordered={y.predictors == 1}",
+        ]
+    if y.overdisperses:
+        mean = values.mean()
+        excess = max(values.var() - mean, 0) / mean**2
+        return [
+            "scenario.outcome=overdispersed",
+            f"scenario.mean_count={mean:.4g}",
+            f"scenario.excess={excess:.3g}",
+        ]
+    return []
