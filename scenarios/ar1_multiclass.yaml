@@ -7,6 +7,6 @@ defaults:
 description: Three unordered classes with linear effects of AR(1) covariates
 label: Multiclass
 n: 300
-p: 50
+p: 40
 k: 10
 amplitudes: [0.5]

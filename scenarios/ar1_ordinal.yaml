@@ -7,6 +7,6 @@ defaults:
 description: Four ordered classes with linear effects of AR(1) covariates
 label: Ordinal
 n: 300
-p: 50
+p: 40
 k: 10
 amplitudes: [0.5]

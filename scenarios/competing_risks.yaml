@@ -6,7 +6,7 @@ defaults:
 
 description: A cause-specific hazard, beside a competing event that other covariates hasten
 label: Competing risks
-n: 300
-p: 50
+n: 400
+p: 40
 k: 10
 amplitudes: [0.35]

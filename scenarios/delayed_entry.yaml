@@ -7,6 +7,6 @@ defaults:
 description: Survival from an entry that other covariates delay
 label: Delayed entry
 n: 300
-p: 50
+p: 40
 k: 10
 amplitudes: [0.3]

@@ -6,6 +6,8 @@ defaults:
 
 description: Survival in five pooled trials, each a stratum with its own baseline
 label: Pooled trials
+n: 400
+p: 40
 centres: 5
 k: 10
 baseline_spread: 1.0

@@ -8,6 +8,7 @@ scenarios:
   - {scenario: ipss_bumps, name: n250, label: Bumps, n: 250}
   - {scenario: ipss_bumps, name: n500, label: Bumps, n: 500}
 methods:
+  - knockoff_consensus
   - knockoff_forest
   - {method: ipss, replications: 15}
   - {method: boruta, replications: 2}

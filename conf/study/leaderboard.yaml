@@ -1,7 +1,6 @@
-description: "Every method that applies, at its defaults, on every scenario and the global null"
+description: "Our methods and their rivals, at their defaults, on simulated covariates and the global null"
 title: "Who keeps the FDR, and who has the power"
 figure: leaderboard
-replications: 100
 
 # Each amplitude is one at which the methods differ.
 scenarios:
@@ -20,23 +19,43 @@ scenarios:
   - {scenario: trial_predictive, amplitudes: [0.2]}
   - global_null
 
+# The replications were fixed before the run, for 45 minutes of one core in all. In simulations of the verdict,
+# a method exactly at its target is "held" 19 times in 20 after 300 if it finds most signals, and every second
+# time after 400 if it often finds none. Under the global null, where the FDP is 0 or 1, it takes 2,000. Quick
+# methods that aim at the FDR get that. Those that ignore the target need few to show a violation. The slow
+# ones share the time that is left, on the scenarios where they could win or are known to fail: that shows
+# their power and gross failures, but seldom "held".
+replications: 2000
 methods:
-  - knockoff_adaptive
-  - knockoff_predictive
-  - knockoff_boosting
-  - knockoff_unscreened
-  - knockoff_model_free
-  - {method: knockoff_drs, scenarios: [lognormal, global_null]}  # too slow for the rest
-  - knockoff_lcd
-  - knockoff_fixed_x
-  - knockoff_forest
-  - knockoff_lightgbm
-  - method: horseshoe  # a linear model, left out of the two large scenarios with squared effects
+  - {method: knockoff_consensus, replications: {default: 300, global_null: 2000}}
+  - {method: knockoff_adaptive, replications: {default: 45, global_null: 200}}
+  - {method: knockoff_predictive, scenarios: [trial_predictive], replications: 50}
+  - {method: knockoff_lcd, replications: &enough {default: 400, global_null: 2000}}
+  - {method: knockoff_fixed_x, replications: *enough}
+  - {method: regression_bh, replications: *enough}
+  - {method: bh_screening, replications: *enough}
+  - {method: by_screening, replications: 200} # these two stay far below their target
+  - {method: holm_screening, replications: 100}
+  - {method: knockoff_boosting, replications: 60}
+  - {method: knockoff_forest, replications: 20}
+  - {method: knockoff_lightgbm, replications: 20}
+  - {method: knockoff_unscreened, replications: 15}
+  - {method: knockoff_model_free, replications: 6}
+  - {method: knockoff_drs, scenarios: [lognormal, global_null], replications: 15}
+  - method: horseshoe # a linear model, left out of the two large scenarios with squared effects
     scenarios: [ar1_linear, lognormal, equicorrelated, trial_ar1, trial_independent, ar1_binary, ar1_count, mixed,
                 blocks, confounded, global_null]
-  - regression_bh
-  - bh_screening
-  - by_screening
-  - permutation_lasso
-  - lasso_cv
-  - elastic_net_cv
+    replications: 6
+  - {method: permutation_lasso, replications: 50}
+  - {method: lasso_cv, replications: 50}
+  - {method: elastic_net_cv, replications: 50}
+  - {method: stability_selection, replications: 4}
+  - {method: data_splitting, replications: {default: 4, global_null: 40}}
+  - {method: susie, replications: 10}
+  - {method: abess, replications: 6}
+  - {method: trex, scenarios: [ar1_linear, lognormal, equicorrelated, trial_ar1], replications: 5}
+  - {method: debiased_lasso, scenarios: [lognormal, equicorrelated, trial_ar1, ar1_binary], replications: 4}
+  - {method: dcrt, scenarios: [trial_ar1, mixed], replications: 4}
+  - {method: ipss, scenarios: [ar1_squared, lognormal], replications: 4}
+  - {method: knockpy_mlr, scenarios: [lognormal, trial_ar1], replications: 4}
+  - {method: boruta, scenarios: [lognormal], replications: 4}

@@ -1,5 +1,5 @@
 description: "The default method on five kinds of signal planted in an expression matrix (scenario.path=FILE)"
-title: "Adaptive knockoffs on real covariates"
+title: "The default method on real covariates"
 figure: leaderboard
 replications: 100
 scenarios:
@@ -8,4 +8,4 @@ scenarios:
   - {scenario: table, name: squared, label: Squared, shape: squared, amplitudes: [0.4]}
   - {scenario: table, name: survival, label: Survival, outcome: survival, amplitudes: [0.8]}
   - {scenario: table, name: no_signal, label: "No signal", k: 0, amplitudes: [0]}
-methods: [knockoff_adaptive]
+methods: [knockoff_consensus, knockoff_adaptive]

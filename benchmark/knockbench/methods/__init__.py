@@ -11,4 +11,5 @@ PUBLIC = {
     "MarginalTests": "classical",
     "PermutationLasso": "lasso",
     "RegressionTests": "classical",
+    "StabilitySelection": "stability",
 }

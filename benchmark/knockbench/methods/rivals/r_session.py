@@ -1,6 +1,5 @@
-"""One R process for each Python process, which runs requests in turn and ends when Python does."""
+"""One R process for each Python process, which runs requests in turn, and ends when its input closes."""
 
-import atexit
 import os
 import shutil
 import subprocess
@@ -80,6 +79,4 @@ def _process(owner: int) -> "subprocess.Popen[bytes]":
     if program is None:
         raise NotApplicable("needs R, but Rscript is not on the PATH: conda install -c conda-forge r-base")
     command = [program, str(Path(__file__).with_name("serve.R"))]
-    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-    atexit.register(process.communicate)  # which closes its input, and so ends it
-    return process
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)

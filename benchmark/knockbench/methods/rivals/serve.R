@@ -18,17 +18,20 @@ local({
       path <- file.path(folder, paste0(name, ".in"))
       matrix(readBin(path, "double", file.size(path) / 8), nrow = request$n)
     }
-    scope <- list2env(list(X = read("X"), y = drop(read("y")), not_applicable = not_applicable), parent = globalenv())
+    scope <- list2env(list(X = read("X"), y = drop(read("y"))), parent = globalenv())
+    scope$not_applicable <- not_applicable
     set.seed(request$seed)
     method <- eval(parse(text = request$code), new.env(parent = scope))
     if (!is.function(method)) stop("the last value of the code must be a function(X, y, fdr)")
     found <- do.call(method, c(list(quote(X), quote(y), request$fdr), request$options), envir = scope)
 
     if (!is.list(found)) found <- list(selected = found)
-    if (!"selected" %in% names(found)) stop("a list that the function returns must have an element `selected`")
+    if (!"selected" %in% names(found)) stop("the returned list must have an element `selected`")
     selected <- found[["selected"]]
     if (is.logical(selected) && length(selected)) {
-      if (length(selected) != ncol(scope$X) || anyNA(selected)) stop("a mask must be TRUE or FALSE for each column")
+      if (length(selected) != ncol(scope$X) || anyNA(selected)) {
+        stop("a mask must be TRUE or FALSE for each column")
+      }
       selected <- which(selected)
     }
     if (length(selected) && !is.numeric(selected)) stop("the function must return positions or a mask")
@@ -38,10 +41,11 @@ local({
 
   input <- file("stdin", "r")
   while (length(folder <- readLines(input, n = 1))) {
+    note <- function(name, text) writeLines(text, file.path(folder, name), useBytes = TRUE)
     tryCatch(
       suppressMessages(suppressWarnings(answer(folder))),
-      not_applicable = function(e) writeLines(conditionMessage(e), file.path(folder, "skipped"), useBytes = TRUE),
-      error = function(e) writeLines(paste("in R:", conditionMessage(e)), file.path(folder, "failed"), useBytes = TRUE)
+      not_applicable = function(e) note("skipped", conditionMessage(e)),
+      error = function(e) note("failed", paste("in R:", conditionMessage(e)))
     )
     while (sink.number()) sink() # one that the function left open would swallow the next line
     cat("knockbench: done\n")
