@@ -21,9 +21,9 @@ from knockbench.report.files import write_csv
 from knockbench.report.findings import describe
 from knockbench.report.selection import check_folder, write_selection
 from knockbench.tables.dataset import Request, load_dataset
+from knockbench.tables.files import Reading, read_table
 from knockbench.tables.names import counted
 from knockbench.tables.responses import Response
-from knockbench.tables.table import read_table
 
 XENA = "https://tcga-xena-hub.s3.us-east-1.amazonaws.com/download/"
 FILES = ("HiSeqV2.gz", "SKCM_clinicalMatrix")
@@ -52,14 +52,14 @@ def download(source, cache):
 
 def load(expression, clinical, outcome):
     """The genes, in either orientation, with log2(thickness + 1) or else the named outcome as it is."""
-    names = read_table(clinical).names
+    names = read_table(clinical, Reading(), []).names
     thickness = next((name for name in names if name.lower().startswith("breslow")), None)
     if not (outcome or thickness or len(names) == 2):
         raise kb.InputError(
             f"{Path(clinical).name} has no column of Breslow thickness; name one with --outcome"
         )
     outcome = outcome or thickness or names[1]
-    genes_in_rows = read_table(expression).names[-1].startswith("TCGA")
+    genes_in_rows = read_table(expression, Reading(), []).names[-1].startswith("TCGA")
     data = load_dataset(
         Request(
             expression, outcome, outcome_file=clinical, transpose=genes_in_rows, outcome_type="continuous"

@@ -5,8 +5,9 @@ from lifelines import CoxPHFitter
 
 import knockbench as kb
 from knockbench.analysis.effects import effects, survival_panels
+from knockbench.tables.arguments import read_arguments
 from knockbench.tables.dataset import Dataset
-from knockbench.tables.frames import encode
+from knockbench.tables.frames import coded
 from knockbench.tables.responses import Response
 
 OUTCOMES = {
@@ -16,6 +17,12 @@ OUTCOMES = {
     "count": lambda eta, rng: kb.Count(rng.poisson(np.exp(eta / 2))),
     "survival": lambda eta, rng: kb.Survival(rng.exponential(np.exp(-eta)), rng.random(len(eta)) < 0.8),
 }
+
+
+def encode(X, what):
+    if isinstance(X, np.ndarray):
+        return coded(X, [f"x{j}" for j in range(X.shape[1])], {})
+    return read_arguments(X, np.random.default_rng(1).random(len(X))).data.covariates
 
 
 def dataset(X, outcome, treatment=None):

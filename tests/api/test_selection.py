@@ -21,7 +21,7 @@ class Spy:
 
 def test_the_default_finds_strong_signals_in_frames_and_arrays_alike(data):
     X, y = data
-    found, plain = kb.select(X, y), kb.select(X.to_numpy(), y.tolist(), method="knockoff_adaptive")
+    found, plain = kb.select(X, y), kb.select(X.to_numpy(), y.tolist(), method="knockoff_consensus")
     assert found.names[:8] == list(X.columns[:8])
     assert plain.names[0] == "x0"
     np.testing.assert_array_equal(found.scores, plain.scores)
@@ -90,9 +90,16 @@ def test_a_treatment_selects_its_modifiers(data, rng):
         (lambda X, y: {"y": y.where(y > -2)}, "outcome is missing"),
         (lambda X, y: {"y": y * 0}, "constant"),
         (lambda X, y: {"y": X.g3}, "still holds the outcome 'g3'"),
-        (lambda X, y: {"X": X.assign(g3=np.nan)}, "'g3' of X has a missing"),
-        (lambda X, y: {"X": X.assign(g3=np.inf)}, "'g3' of X has an infinite"),
-        (lambda X, y: {"X": X.assign(g3=["oops", *y[1:]])}, "'g3' of X holds numbers, but also 'oops'"),
+        (lambda X, y: {"X": X.to_numpy(), "y": 2 * X.g3.to_numpy()}, "still holds the outcome 'x3'"),
+        (lambda X, y: {"X": X.assign(g3=np.where(y > 0, "ill", "well")), "y": y > 0}, "outcome 'g3'"),
+        (lambda X, y: {"X": X.assign(g3=X.g3.where(y > 0)), "y": y > 0}, "'g3'.*leak"),
+        (lambda X, y: {"y": np.ma.masked_less(y.to_numpy(), -2)}, "missing"),
+        (lambda X, y: {"X": np.column_stack([X, np.arange(150)])}, "'x20'.*identifiers"),
+        (lambda X, y: {"X": X.assign(patient_id=X.index * 37 % 151)}, "identifiers"),
+        (lambda X, y: {"X": X.assign(g3=pd.Categorical(X.index * 37 % 151))}, "identifiers"),
+        (lambda X, y: {"strata": np.where(y > 0, 1, np.nan)}, "strata 0' is missing"),
+        (lambda X, y: {"X": X.assign(g3=np.inf)}, "position 0: 'g3' is 'inf'"),
+        (lambda X, y: {"X": X.assign(g3=["oops", *X.g3[1:]])}, "'g3' is 'oops', which is not a number"),
         (lambda X, y: {"X": X.assign(g3=[f"P{i}" for i in X.index])}, "identifier"),
         (lambda X, y: {"X": X.assign(g3=pd.Timestamp(0))}, "Timestamp"),
         (lambda X, y: {"X": X.g1}, "must be a matrix"),

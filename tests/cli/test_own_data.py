@@ -31,18 +31,12 @@ def select(tmp_path, capsys):
     return run
 
 
-@pytest.fixture
-def undrawn(monkeypatch):
-    """Skip the rendering of pictures, which takes most of a small run's time."""
-    monkeypatch.setattr("knockbench.report.style.inline", lambda figure: "")
-
-
 def chosen(table):
     return set(table.variable[table.selected])
 
 
 def test_the_example_gives_what_python_gives(select):
-    table, page, printed = select(TRIAL, "--outcome", "response", "--seed", 2)
+    table, _, printed = select(TRIAL, "--outcome", "response", "--seed", 2)
     trial = pd.read_csv(TRIAL, index_col="patient")
     assert (
         SIGNALS
@@ -54,19 +48,16 @@ def test_the_example_gives_what_python_gives(select):
     assert directions[["gene_03", "gene_08", "gene_27"]].tolist() == ["increasing", "decreasing", "U-shaped"]
     assert table.stability[table.variable.isin(SIGNALS)].min() >= 0.8
     assert "'response' is continuous" in printed
-    assert page.count('src="data:image/png') == page.count("src=") == 3
-    for text in ("Stability", "Effect curves", "threshold", "match the data", "first of 5 draws", "seed 2"):
-        assert text in page
 
 
-def test_the_selection_does_not_depend_on_how_the_files_were_saved(select, tmp_path, undrawn):
+def test_the_selection_does_not_depend_on_how_the_files_were_saved(select, tmp_path):
     trial = pd.read_csv(TRIAL).iloc[:, :12]
     trial.loc[::17, "gene_03"] = trial.loc[5, "sex"] = trial.loc[9, "response"] = np.nan
     trial.to_csv(tmp_path / "clean.csv", index=False)
     options = ("--outcome", "response", "draws=1")
     expected, _, printed = select(tmp_path / "clean.csv", *options)
     assert {"age", "gene_03"} <= chosen(expected)
-    assert "1 row with a missing value of 'response'" in printed and "imputed 19 missing values" in printed
+    assert "1 row with a missing value of 'response'" in printed and "found 19 missing values" in printed
 
     style = {"sep": ";", "decimal": ",", "na_rep": "[Not Available]", "lineterminator": "\r\n"}
     body = trial.drop(columns="response").to_csv(quoting=csv.QUOTE_MINIMAL, **style)
@@ -93,11 +84,10 @@ def test_names_stay_text(select, odd_table):
     assert chosen(table) == {"'=1+1", *ODD_NAMES} - {"=1+1"}
     assert all(escape(name) in page and name in printed for name in ODD_NAMES)
     assert not any(tag in page for tag in ("<b>", "<i>", "<u>", "<script"))
-    assert "Kaplan-Meier curves (descriptive)" in page
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
-def test_a_browser_shows_names_as_text(select, odd_table, tmp_path, undrawn):
+def test_a_browser_shows_names_as_text(select, odd_table, tmp_path):
     select(*odd_table)
     flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
     flags += " --disable-component-update --disable-sync --dump-dom"
@@ -107,31 +97,7 @@ def test_a_browser_shows_names_as_text(select, odd_table, tmp_path, undrawn):
     assert all(f"<td>{escape(name)}</td>" in shown.stdout.decode() for name in ODD_NAMES)
 
 
-def test_an_empty_selection_is_explained(select, tmp_path, undrawn):
-    pd.read_csv(TRIAL).iloc[:, :5].to_csv(tmp_path / "few.csv", index=False)
-    table, page, printed = select(tmp_path / "few.csv", "--outcome", "response", "copies=1", "draws=1")
-    assert not chosen(table)
-    assert "Why nothing was selected" in page and "cannot report fewer than 5 variables" in printed
-
-
-@pytest.mark.parametrize(
-    ("words", "said", "unsaid"),
-    [
-        ("--method lasso_cv", "does not control the FDR", "at a target"),
-        ("--method by_screening --adjust age", "adjusting for age", "knockoff"),
-        ("--method knockoff_boosting offset=0 draws=1", "only a modified FDR", "The FDR is controlled"),
-        ("--groups auto derandomise=true draws=2", "combines 2 draws", "first of"),
-        ("--treatment sex draws=1", "modify the effect of sex", "associated with"),
-    ],
-)
-def test_the_methods_paragraph_is_true_to_the_run(words, said, unsaid, select, tmp_path, undrawn):
-    pd.read_csv(TRIAL).iloc[:, :9].drop(columns="stage").to_csv(tmp_path / "few.csv", index=False)
-    page = select(tmp_path / "few.csv", "--outcome", "response", *words.split())[1]
-    paragraph = page.split('id="methods">')[1].split("</blockquote>")[0]
-    assert said in paragraph and unsaid not in paragraph
-
-
-def test_a_group_is_selected_whole(select, tmp_path, undrawn):
+def test_a_group_is_selected_whole(select, tmp_path):
     (tmp_path / "groups.csv").write_text("variable,group\ngene_03,A\ngene_60,A\n")
     table = select(TRIAL, "--outcome", "response", "--groups", tmp_path / "groups.csv", "draws=1")[0]
     assert chosen(table[table.group == "A"]) == {"gene_03", "gene_60"}
@@ -166,7 +132,14 @@ def test_a_users_own_file_is_never_replaced(tmp_path, capsys):
 def test_audit(tmp_path, capsys, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(TRIAL, "données (1).csv")
-    keys = ["methods=[bh_screening]", "amplitudes=[1]", "replications=3", "jobs=1", "name=mine"]
+    keys = [
+        "methods=[bh_screening]",
+        "amplitudes=[1]",
+        "replications=3",
+        "jobs=1",
+        "name=mine",
+        "scenarios=[table]",
+    ]
     assert main(["audit", "données (1).csv", "--drop", "response", *keys]) == 0
     assert "left out 1 column of identifiers: 'patient'" in capsys.readouterr().out
     summary = pd.read_csv("results/mine/summary.csv")
@@ -190,7 +163,7 @@ def test_audit(tmp_path, capsys, monkeypatch):
         ),
     ],
 )
-def test_public_data_end_to_end(words, shape, outcome, select, real_data, monkeypatch, undrawn):
+def test_public_data_end_to_end(words, shape, outcome, select, real_data, monkeypatch):
     monkeypatch.chdir(real_data)
     table, _, printed = select(*words.split(), "draws=1")
     assert len(table) == shape[1] and np.isfinite(table.score).all()

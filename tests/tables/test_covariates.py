@@ -38,19 +38,19 @@ def test_measurements_with_names_like_identifiers_stay(name, frame, save, rng):
 @pytest.mark.parametrize(
     "marker", ["", "NA", "NaN", "n/a", ".", "#N/A", "[Not Available]", "[Unknown]", "'--"]
 )
-def test_missing_values_take_the_median_or_commonest_label(marker, frame, save):
+def test_missing_values_stay_missing(marker, frame, save):
     holed = frame.astype(object)
     holed.loc[1, ["age", "stage"]] = marker
     found = load_covariates(save(holed))
-    assert found.X[1, :2].tolist() == [frame.age.drop(1).median(), 0]
-    assert any("imputed 2 missing values in 2 columns" in note for note in found.notes)
+    assert np.argwhere(np.isnan(found.X)).tolist() == [[1, 0], [1, 1]]
+    assert any("found 2 missing values in 2 columns" in note for note in found.notes)
 
 
 @pytest.mark.parametrize(
     ("word", "advice"),
     [
         ("high", "correct it"),
-        ("<0.5", "detection limit"),
+        ("<LOD", "detection limit"),
         ("12 kg", "units"),
         ("-Inf", "infinite"),
         ("1e999", "inf"),
@@ -66,7 +66,7 @@ def test_a_stray_word_is_an_error_that_names_the_cell(word, advice, column, fram
 
 
 def test_numbers_never_pass_for_labels(frame, save):
-    for values in (["<0.5"] * 30 + list(frame.gene[:10].abs()), [f"{value}%" for value in frame.gene]):
+    for values in (["(0.5)"] * 30 + list(frame.gene[:10].abs()), [f"{value}%" for value in frame.gene]):
         with pytest.raises(InputError, match="'level' is"):
             load_covariates(save(frame.assign(level=values)))
 

@@ -3,7 +3,7 @@ import csv
 from hypothesis import given
 from hypothesis import strategies as st
 
-from knockbench.tables.files import read_rows
+from knockbench.tables.files import read_grid
 
 WORDS = st.text('ab,;" ', max_size=3)
 
@@ -14,5 +14,7 @@ def test_quoted_cells_come_back_as_written(tmp_path_factory, words, quoting):
     path = tmp_path_factory.mktemp("quotes") / "table.csv"
     with path.open("w", newline="") as file:
         csv.writer(file, quoting=quoting).writerows(rows)
-    found = read_rows(path)
-    assert [found[i] for i in range(len(found))] == [[cell.strip() for cell in row] for row in rows]
+    found = read_grid(path)
+    assert [found.line(i) for i in range(len(rows))] == [
+        [" ".join(cell.split()) for cell in row] for row in rows
+    ]

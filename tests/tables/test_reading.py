@@ -8,9 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knockbench.errors import InputError
-from knockbench.tables import files
+from knockbench.tables import files, grid
 from knockbench.tables.covariates import load_covariates
-from knockbench.tables.table import read_table
+
+
+def read_table(path, wanted=()):
+    return files.read_table(path, files.Reading(), [], wanted)
 
 
 def text(frame, **options):
@@ -131,12 +134,14 @@ def test_unreadable_text_names_the_cause(content, message, save):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", "Größe,b\n1,2\n".encode("latin-1"), "not UTF-8"),
-        ("a.csv", "a,b\n1,2\n".encode("utf-16"), "not UTF-8"),
+        ("a.csv", b"a\x81,b\n1,2\n", "not in UTF-8, UTF-16 or Windows-1252"),
+        ("a.csv", b"a\0,b\n1,2\n", "NUL bytes"),
         ("a.csv.gz", gzip.compress(b"a,b\n1,2\n" * 99, mtime=0)[:-12], "cannot read"),
         ("a.xlsx", b"a,b", "cannot read"),
         ("a.parquet", b"a,b", "cannot read"),
-        ("a.xls", b"a,b", "save the table as"),
+        ("a.xls", b"a,b", "cannot read"),
+        ("a.sav", b"a,b", "cannot read"),
+        ("a.rds", b"a,b", "save the table as"),
     ],
 )
 def test_damaged_files(name, content, message, tmp_path):
@@ -147,10 +152,10 @@ def test_damaged_files(name, content, message, tmp_path):
 
 @pytest.mark.parametrize("name", ["a.csv", "a.csv.gz", "a.parquet", "a.xlsx"])
 def test_input_past_a_limit_is_refused(name, frame, tmp_path, monkeypatch):
-    assert files.MOST_CELLS >= 4 * 1000 * 60_000
+    assert grid.MOST_CELLS >= 4 * 1000 * 60_000
     writer = {"parquet": frame.to_parquet, "xlsx": frame.to_excel}.get(name.split(".")[-1], frame.to_csv)
     writer(tmp_path / name)
-    monkeypatch.setattr(files, "MOST_CELLS", 100)
+    monkeypatch.setattr(grid, "MOST_CELLS", 100)
     with pytest.raises(InputError, match="too large: the limit is 100 cells"):
         read_table(tmp_path / name)
 

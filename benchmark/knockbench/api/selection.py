@@ -25,9 +25,12 @@ class Found(Selection):
     ----------
     names : list of str
         Those of the selected columns; "x0", "x1", ... for an array.
+    notes : list of str
+        What was left out or changed, how each adjuster was coded, and what to check.
     """
 
     names: list[str]
+    notes: list[str]
 
 
 def select(
@@ -41,6 +44,9 @@ def select(
     treatment: Any = None,
     groups: Any = None,
     categorical: Any = None,
+    subject: Any = None,
+    strata: Any = None,
+    transform: str | None = None,
     **settings: Any,
 ) -> Found:
     """Select the columns of `X` that matter for `y`, at a target false discovery rate.
@@ -48,32 +54,40 @@ def select(
     Parameters
     ----------
     X : array or data frame of shape (n, p)
-        No missing values. Text and category columns are categorical variables.
+        NaN is a missing value. Text and category columns are categorical variables. An identifier, a date
+        or a copy of the outcome is an error.
     y : array of shape (n,), or an outcome such as `Survival(time, event)`
-        Two values are binary, and whole numbers that start at 0 or 1 are counts. To choose the type
-        yourself, pass `Continuous(y)`, `Binary(y)` or `Count(y)`.
+        Two values are binary; more labels, or a few repeated whole numbers, are classes; and other whole
+        numbers that start at 0 or 1 are counts. To choose the type yourself, pass `Continuous(y)`,
+        `Binary(y)`, `Count(y)`, `Multiclass(y)` or `Ordinal(y)`.
     fdr : float
         The target, between 0 and 1.
     seed : int or None
         The same seed gives the same selection. None takes a fresh one.
     method : str or plugin
-        By default "knockoff_adaptive", or "knockoff_predictive" if there is a treatment.
+        By default "knockoff_consensus".
     adjust : array or data frame of shape (n, a), or names of columns of X
-        Covariates that are conditioned on and never selected.
-    treatment : array of shape (n,) with two values, or the name of a column of X
+        Covariates that are conditioned on and never selected. A few repeated whole numbers are categories.
+    treatment : labels of shape (n,) of two or more arms, or the name of a column of X
         With it, the selection is of variables that change the treatment's effect.
     groups : labels of shape (p,), a mapping from column name to label, or "auto"
         Columns with one label are selected together. "auto" is the setting `clusters="auto"`,
         with which a knockoff method clusters highly correlated columns.
     categorical : mask of shape (p,), positions or names
         Numeric columns that hold codes of unordered levels.
+    subject : labels of shape (n,), or the name of a column of X
+        Rows with one label share a patient, family or cage. Without it, evident repeats are an error.
+    strata : labels of shape (n,), or the name of a column of X
+        Each trial or centre gets a baseline of its own.
+    transform : "log-cpm" or "clr", optional
+        For sequencing counts: the numeric columns are first taken as parts of their row's total.
     **settings
         The method's settings, such as `offset=0`, `draws=5` or `statistic={"steps": 50}`.
 
     Returns
     -------
     Found
-        With `names`, and all that a `Selection` has. Positions always refer to `X` as given.
+        With `names`, `notes`, and all that a `Selection` has. Positions always refer to `X` as given.
     """
     check_target(fdr, seed)
     if isinstance(groups, str):
@@ -81,14 +95,15 @@ def select(
             raise InputError(f'groups must be one label for each column, or "auto", not {groups!r}')
         groups, settings = None, {**settings, "clusters": "auto"}
     if method is None:
-        method = default_method(treatment is not None)
+        method = default_method()
     plugin = _plugin(method, settings)
 
-    given = read_arguments(X, y, adjust, treatment, groups, categorical)
+    roles = {"adjust": adjust, "treatment": treatment, "subject": subject, "strata": strata}
+    data, names, kept = read_arguments(X, y, groups, categorical, transform, **roles)
     name = method if isinstance(method, str) else "the method"
-    found = run_method(plugin, name, given.design, given.outcome, float(fdr), seed)
-    found = found.among(len(given.names), given.kept)
-    return Found(**vars(found), names=[given.names[j] for j in found.selected])
+    found = run_method(plugin, name, data.design, data.response.outcome, float(fdr), seed)
+    found = found.among(len(names), kept)
+    return Found(**vars(found), names=[names[j] for j in found.selected], notes=[*data.notes, *data.warnings])
 
 
 def _plugin(method: Any, settings: Mapping[str, Any]) -> Method:

@@ -23,6 +23,8 @@ class KnockoffSelector(SelectorMixin, BaseEstimator):
         As in `select`.
     random_state : int, RandomState or None
         An integer gives the selection of `select` with that seed.
+    row_transform : "log-cpm" or "clr", optional
+        The `transform` of `select`, a name that a transformer has already. It serves the selection only.
     settings : dict, optional
         The method's settings, such as `{"offset": 0}`.
 
@@ -42,6 +44,7 @@ class KnockoffSelector(SelectorMixin, BaseEstimator):
         random_state: Any = 0,
         groups: Any = None,
         categorical: Any = None,
+        row_transform: str | None = None,
         settings: Mapping[str, Any] | None = None,
     ) -> None:
         self.fdr = fdr
@@ -49,20 +52,37 @@ class KnockoffSelector(SelectorMixin, BaseEstimator):
         self.random_state = random_state
         self.groups = groups
         self.categorical = categorical
+        self.row_transform = row_transform
         self.settings = settings
 
-    def fit(self, X: Any, y: Any, adjust: Any = None, treatment: Any = None) -> Self:
-        """Select columns of X (n, p). For survival, y is a structured array of (event, time)."""
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        adjust: Any = None,
+        treatment: Any = None,
+        subject: Any = None,
+        strata: Any = None,
+    ) -> Self:
+        """Select columns of X (n, p). The arguments are those of `select`.
+
+        For survival, y may also be a structured array of (event, time).
+        """
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         # A data frame goes through as it is, with its labels, text columns and index.
-        X = validate_data(self, X, skip_check_array=hasattr(X, "iloc"))
+        X = validate_data(
+            self, X, skip_check_array=hasattr(X, "iloc") or np.ma.is_masked(X), ensure_all_finite="allow-nan"
+        )
         seed = self.random_state
         if not isinstance(seed, Integral):
             seed = int(check_random_state(seed).randint(2**31 - 1))
         known = {
             "adjust": adjust,
             "treatment": treatment,
+            "subject": subject,
+            "strata": strata,
+            "transform": self.row_transform,
             "groups": self.groups,
             "categorical": self.categorical,
         }
@@ -77,6 +97,6 @@ class KnockoffSelector(SelectorMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
+        tags.target_tags.required = tags.input_tags.allow_nan = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags

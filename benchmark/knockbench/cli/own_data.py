@@ -2,6 +2,11 @@
 
 import argparse
 import shlex
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -10,6 +15,7 @@ from knockbench.cli import studies
 from knockbench.errors import InputError
 
 _MOST_LISTED = 30
+_INTERVAL = 15  # seconds of silence after which a user wonders whether the command hangs
 
 
 def add_commands(subparsers: Any) -> None:
@@ -21,23 +27,16 @@ def add_commands(subparsers: Any) -> None:
         "Words such as draws=10 or offset=0 set the method.",
     )
     _add_table(select)
-    option = select.add_argument
-    option("--outcome", required=True, metavar="COL", help="the outcome; for survival, the time")
-    option("--event", metavar="COL", help="the event indicator of a survival outcome")
-    option("--outcome-file", metavar="FILE", help="a second table with the outcome, joined by identifier")
-    option(
-        "--outcome-type",
-        metavar="TYPE",
-        help="such as continuous, binary or count; by default, what the values suggest",
-    )
-    _add_list(select, "--event-value", "VALUE", "the label that means an event, or a binary outcome's 1")
-    _add_list(select, "--adjust", "COL", "a covariate to condition on and never select")
-    _add_list(select, "--categorical", "COL", "a column to read as unordered labels")
-    option("--treatment", metavar="COL", help="two arms; select the variables that change their difference")
+    _add_outcome(select, required=True)
+    option = select.add_argument_group("the study's design").add_argument
+    _add_list(option, "--adjust", "COL", "a covariate to condition on and never select")
+    _add_list(option, "--categorical", "COL", "a column to read as unordered labels")
+    option("--subject", metavar="COL", help="the patient, family or cage, where rows share one")
+    option("--strata", metavar="COL", help="the trial or centre; each gets a baseline of its own")
+    option("--treatment", metavar="COL", help="the arms; select the variables that change their differences")
     option("--groups", metavar="FILE", help="a table of variables and their groups, or auto for clusters")
-    option(
-        "--method", metavar="NAME", help="default: knockoff_adaptive; knockoff_predictive with --treatment"
-    )
+    option = select.add_argument_group("the method and the output").add_argument
+    option("--method", metavar="NAME", help="default: knockoff_consensus")
     option("--config-dir", metavar="DIR", help="a folder with your own methods")
     option("--fdr", type=float, default=0.2, help="the target false discovery rate (default: 0.2)")
     option("--seed", type=int, default=0, help="default: 0")
@@ -51,6 +50,11 @@ def add_commands(subparsers: Any) -> None:
         "It takes the keys of run, such as replications=50 or scenario.k=20.",
     )
     _add_table(audit)
+    _add_outcome(audit, required=False)
+    audit.add_argument(
+        "--rows", type=int, metavar="N", help="plan a study of N rows, drawn from a model of yours"
+    )
+    audit.add_argument("--out", metavar="DIR", help="where the results go (default: results/audit)")
     audit.add_argument("--config-dir", metavar="DIR", help="a folder with your own methods")
     audit.add_argument("--dry-run", action="store_true", help="read the table and show the plan only")
     audit.add_argument("-m", "--multirun", action="store_true", help=argparse.SUPPRESS)
@@ -58,16 +62,49 @@ def add_commands(subparsers: Any) -> None:
 
 
 def _add_table(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "table", metavar="TABLE", help="CSV, TSV or spaced text (also .gz), .xlsx or .parquet"
-    )
-    parser.add_argument("--id", metavar="COL", help="the identifier column, if it is not found by itself")
-    _add_list(parser, "--drop", "COL", "a column that is no predictor")
-    parser.add_argument("--transpose", action="store_true", help="the variables (genes) are in rows")
+    formats = "text (also .gz), Excel, Parquet, GEO, GCT, SAS, Stata, SPSS, .h5ad or PLINK .bed"
+    parser.add_argument("table", metavar="TABLE", help=formats)
+    option = parser.add_argument_group("reading the table").add_argument
+    option("--id", metavar="COL", help="the identifier column, if it is not found by itself")
+    _add_list(option, "--drop", "COL", "a column that is no predictor")
+    option("--transpose", action="store_true", help="the variables (genes) are in rows")
+    option("--header-row", type=int, metavar="N", help="the line that holds the names, counted from 1")
+    _add_list(option, "--columns", "PATTERN", "use only columns such as 'LFQ intensity *'")
+    _add_list(option, "--missing", "VALUE", "a further code for a missing value, such as 999")
+    option("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ',', if the file leaves it open")
+    option("--transform", choices=["log-cpm", "clr"], help="allow for the depth of sequencing counts")
 
 
-def _add_list(parser: argparse.ArgumentParser, flag: str, metavar: str, text: str) -> None:
-    parser.add_argument(flag, action="append", default=[], metavar=metavar, help=f"{text}; may be repeated")
+def _add_outcome(parser: argparse.ArgumentParser, required: bool) -> None:
+    option = parser.add_argument_group("the outcome").add_argument
+    option("--outcome", required=required, metavar="COL", help="the outcome; for survival, the time")
+    option("--outcome-file", metavar="FILE", help="a second table with the outcome, joined by identifier")
+    kinds = "continuous, binary, count, multiclass or ordinal; by default, what the values suggest"
+    option("--outcome-type", metavar="TYPE", help=kinds)
+    option("--event", metavar="COL", help="the event indicator of a survival outcome")
+    _add_list(option, "--event-value", "VALUE", "the label that means an event, or a binary outcome's 1")
+    option("--censor-time", metavar="COL", help="the time of the rows that have none in the outcome")
+    option("--entry", metavar="COL", help="the time at which a row comes to be at risk")
+
+
+def _add_list(option: Callable[..., object], flag: str, metavar: str, text: str) -> None:
+    option(flag, action="append", default=[], metavar=metavar, help=f"{text}; may be repeated")
+
+
+@contextmanager
+def _showing_progress(work: str) -> Iterator[None]:
+    """Say on the error stream, at intervals, that long work goes on."""
+    start, done = time.monotonic(), threading.Event()
+
+    def report() -> None:
+        while not done.wait(_INTERVAL):
+            print(f"{work}: {time.monotonic() - start:.0f} s so far", file=sys.stderr, flush=True)
+
+    threading.Thread(target=report, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
 
 
 def _say(text: str) -> None:
@@ -90,7 +127,7 @@ def _select(args: argparse.Namespace) -> int:
     from knockbench.report.findings import describe, facts
     from knockbench.report.selection import check_folder, write_selection
 
-    name = args.method or default_method(bool(args.treatment))
+    name = args.method or default_method()
     spec = reported_method(name, args.overrides, args.config_dir, clustered)
     folder = Path(args.out).expanduser()
     check_folder(folder)
@@ -98,7 +135,8 @@ def _select(args: argparse.Namespace) -> int:
         _say(f"Note: {note}")
     for label, fact in [*facts(data), ("Method", name)]:
         _say(f"{label}: {fact}")
-    findings = describe(analyse(data, spec, args.fdr, args.seed), _command(args))
+    with _showing_progress("Selecting"):
+        findings = describe(analyse(data, spec, args.fdr, args.seed), _command(args, list(named)))
     write_selection(findings, folder)
 
     _say(findings.headline)
@@ -117,20 +155,39 @@ def _select(args: argparse.Namespace) -> int:
     return 0
 
 
-def _command(args: argparse.Namespace) -> str:
+def _command(args: argparse.Namespace, options: list[str]) -> str:
     """The command that repeats this analysis. It names files without their folders, as pages get shared."""
     words = ["knockbench", "select", Path(args.table).name]
-    flags = "outcome event outcome_file outcome_type event_value id drop adjust categorical treatment groups"
-    for flag in [*flags.split(), "method", "config_dir", "fdr", "seed"]:
-        given = getattr(args, flag)
-        for value in given if isinstance(given, list) else [] if given is None else [given]:
-            is_path = flag in ("outcome_file", "groups", "config_dir")
-            words += [f"--{flag.replace('_', '-')}", Path(value).name if is_path else str(value)]
-    if args.transpose:
-        words.append("--transpose")
+    for name in [*options, "method", "config_dir", "fdr", "seed"]:
+        flag, given = f"--{name.replace('_', '-')}", getattr(args, name)
+        if given is True:
+            words.append(flag)
+        elif name != "table" and given is not None and given is not False:
+            for value in map(str, given if isinstance(given, list) else [given]):
+                shown = Path(value).name if name in ("outcome_file", "groups", "config_dir") else value
+                words += [f"{flag}={shown}"] if shown.startswith("-") else [flag, shown]
     return shlex.join([*words, *args.overrides])
 
 
 def _audit(args: argparse.Namespace) -> int:
-    table = {"path": args.table, "id": args.id, "drop": args.drop, "transpose": args.transpose}
-    return studies.run("audit", args.overrides, args.config_dir, args.dry_run, table)
+    from knockbench.analysis.audit import audit_overrides
+    from knockbench.tables.dataset import Request, load_dataset
+
+    table = {name: getattr(args, name) for name in ("id", "drop", "transpose")}
+    outcome = None
+    if args.outcome:
+        known = {field.name for field in fields(Request)} & vars(args).keys()
+        data = load_dataset(Request(**{name: getattr(args, name) for name in known}))
+        _say(f"Outcome: {data.response.name!r} is {data.response.description}")
+        outcome, table["drop"] = data.response.outcome, [*args.drop, *data.of_outcome]
+    elif (
+        args.event
+        or args.event_value
+        or args.outcome_file
+        or args.outcome_type
+        or args.entry
+        or args.censor_time
+    ):
+        raise InputError("the options that describe an outcome need --outcome")
+    words = [*audit_overrides(outcome, rows=args.rows, out=args.out), *args.overrides]
+    return studies.run("audit", words, args.config_dir, args.dry_run, {"path": args.table, **table})

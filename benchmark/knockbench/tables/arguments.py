@@ -1,57 +1,103 @@
-"""The arguments of `select`, be they arrays, data frames or names -> a `Design` and an outcome."""
+"""The arguments of `select`, be they arrays, data frames or names -> a `Dataset`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from knockbench.arrays import FloatArray, IntArray
-from knockbench.data.columns import varies
-from knockbench.data.design import Design
+from knockbench.arrays import IntArray
 from knockbench.data.outcome_types import as_outcome
 from knockbench.data.outcomes import Outcome
 from knockbench.errors import InputError
-from knockbench.tables.frames import Covariates, check_rows, dummies, encode, group_codes
+from knockbench.tables import leaks, repeats
+from knockbench.tables.covariates import CONSTANT, IDENTIFIERS, MOSTLY_MISSING, unusable
 from knockbench.tables.names import counted, find
+from knockbench.tables.responses import Response
+from knockbench.tables.roles import Dataset, Roles, assemble, check_rows
+from knockbench.tables.table import Column, Origin, Table, from_frame
 
 
-@dataclass(frozen=True)
-class Arguments:
-    """A checked data set, and where its design's columns stand in the caller's X."""
+class Arguments(NamedTuple):
+    """A checked data set, and where its variables stand in the caller's X."""
 
-    design: Design
-    outcome: Outcome
+    data: Dataset
     names: list[str]  # of all the columns of X
     kept: IntArray  # the positions of those that can be selected
 
 
-def read_arguments(X: Any, y: Any, adjust: Any, treatment: Any, groups: Any, categorical: Any) -> Arguments:
-    """Check the arguments of `select`, whose docstring describes them."""
-    table = encode(X, "X")
-    n, p = table.X.shape
-    check_rows(n)
-    _check_indexes(X=X, y=y, adjust=adjust, treatment=treatment)
+def read_arguments(
+    X: Any, y: Any, groups: Any = None, categorical: Any = None, transform: str | None = None, **given: Any
+) -> Arguments:
+    """Check the arguments of `select`, whose docstring describes them. The fields of `Roles` are `given`."""
+    table = _table(X, "X")
+    check_rows(len(table.numbers))
+    _check_indexes(X=X, y=y, **given)
     outcome = _outcome(y)
-    if len(outcome) != n:
-        raise InputError(f"X has {counted(n, 'row')}, but y has {len(outcome):,}")
-    if hasattr(X, "iloc") and (name := getattr(y, "name", None)) in table.names and X[name].equals(y):
-        raise InputError(f"X still holds the outcome {name!r}; drop that column")
-    table = _with_codes(table, categorical)
-    adjusted, adjust_columns = _beside(table, adjust, "adjust")
-    arms, arm_columns = _beside(table, treatment, "treatment")
-    kept = np.delete(np.arange(p), adjust_columns + arm_columns)
-    candidates = table.take(kept) if len(kept) < p else table
-    if not varies(candidates.X).any():
+    if len(outcome) != len(table.numbers):
+        raise InputError(f"X has {counted(len(table.numbers), 'row')}, but y has {len(outcome):,}")
+    labelled = [] if categorical is None else _positions(categorical, table.names)
+    roles: dict[str, Any] = {}
+    gone: set[int] = set()
+    for role, value in given.items():
+        found, places = _beside(table, value, role, labelled)
+        if role != "adjust" and len(found) > 1:
+            raise InputError(f"{role} must be one column, not {len(found):,}")
+        roles[role] = found if role == "adjust" else next(iter(found), None)
+        gone.update(places)
+
+    reasons = unusable(table, gone, labelled)
+    if all(j in gone or reasons.get(j) == CONSTANT for j in range(len(table.names))):
         raise InputError("X has no column that varies and could be selected")
-    design = Design(
-        candidates.X,
-        categorical=candidates.categorical,
-        groups=None if groups is None else _group_codes(groups, table.names)[kept],
-        adjust=None if adjusted is None else dummies(adjusted),
-        treatment=None if arms is None else _arm_codes(arms),
+    keys = {j: table.column(j) for j, reason in reasons.items() if reason == IDENTIFIERS}
+    if not roles.get("subject"):
+        repeats.check_identifiers(list(keys.values()))
+    # The caller chose the columns, so constants stay, as does a site's code that only its name marks.
+    sites = [j for j, key in keys.items() if len(set(key.labels)) <= len(key.labels) / 5]
+    reasons = {j: why for j, why in reasons.items() if why != CONSTANT and j not in sites}
+    reasons |= {j: why for j, why in leaks.leaking(table, outcome).items() if j not in gone}
+    for j, why in reasons.items():
+        if why == leaks.RESTATING:
+            raise InputError(
+                f"X still holds the outcome {table.names[j]!r}, or a copy of it; drop that column"
+            )
+        if why not in (MOSTLY_MISSING, ""):
+            raise InputError(f"{table.names[j]!r} of X is a column {why}; drop it, or make it the index")
+    response = Response(outcome, "y", outcome.kind)
+    data, kept = assemble(table, response, Roles(**roles), gone, reasons, labelled, transform, [])
+    return Arguments(
+        data if groups is None else replace(data, groups=_groups(groups, table.names)[kept].tolist()),
+        table.names,
+        kept,
     )
-    return Arguments(design, outcome, table.names, kept)
+
+
+def _table(data: Any, what: str) -> Table:
+    """A matrix or a data frame as a table, which may share its memory."""
+    if hasattr(data, "toarray"):
+        raise InputError(f"{what} is sparse; pass {what}.toarray()")
+    if hasattr(data, "to_pandas"):
+        data = data.to_pandas()
+    try:
+        values: Any = data if hasattr(data, "iloc") else np.asarray(data)
+    except ValueError:
+        raise InputError(f"the rows of {what} differ in length") from None
+    if np.ma.is_masked(data) and isinstance(values, np.ndarray):
+        values = np.where(data.mask, np.nan, values if values.dtype.kind in "biuf" else values.astype(object))
+    if values.ndim == 1 and what != "X":
+        values = values.to_frame(values.name or what) if hasattr(values, "iloc") else values[:, None]
+    if values.ndim != 2 or 0 in values.shape:
+        raise InputError(f"{what} must be a matrix with a row for each sample, but has shape {values.shape}")
+    origin = Origin(what, "position", np.arange(len(values)))
+    if hasattr(values, "iloc"):
+        return from_frame(values, origin)
+    stem = "x" if what == "X" else f"{what} "
+    names = [f"{stem}{j}" for j in range(values.shape[1])]
+    if values.dtype.kind in "biuf":
+        return Table(names, np.asarray(values, dtype=float), origin)
+    import pandas as pd
+
+    return from_frame(pd.DataFrame(values, columns=names).infer_objects(), origin)
 
 
 def _check_indexes(**arguments: Any) -> None:
@@ -74,17 +120,6 @@ def _outcome(y: Any) -> Outcome:
     return as_outcome(y)
 
 
-def _with_codes(table: Covariates, categorical: Any) -> Covariates:
-    """The table with the columns that the caller marked as categorical coded 0, 1, ..."""
-    if categorical is None or not (positions := _positions(categorical, table.names)):
-        return table
-    X, marked = table.X.copy(), table.categorical.copy()
-    for j in positions:
-        levels, X[:, j] = np.unique(X[:, j], return_inverse=True)
-        marked[j] = len(levels) > 2
-    return replace(table, X=X, categorical=marked)
-
-
 def _positions(columns: Any, names: list[str]) -> list[int]:
     chosen = np.atleast_1d(columns)
     if chosen.dtype == bool and chosen.shape == (len(names),):
@@ -102,33 +137,31 @@ def _are_names(values: Any) -> bool:
     return isinstance(values, list | tuple) and all(isinstance(value, str) for value in values)
 
 
-def _beside(table: Covariates, given: Any, what: str) -> tuple[Covariates | None, list[int]]:
-    """Covariates given as values or as names of columns of X, and the columns of X that they take up."""
-    n = len(table.X)
-    given = [given] if isinstance(given, str) else given
-    if given is None or (_are_names(given) and not given):
-        return None, []
+def _beside(table: Table, given: Any, what: str, labelled: list[int]) -> tuple[list[Column], list[int]]:
+    """Columns given as values or as names of columns of X, and the columns of X that they take up."""
+    n = len(table.numbers)
+    given = [given] if isinstance(given, str) else [] if given is None else given
     if _are_names(given) and (len(given) != n or set(given) <= set(table.names)):
-        columns = [find(name, table.names, "X") for name in given]
-        return table.take(columns), columns
-    if np.ndim(given) == 1:
-        given = given.to_frame() if hasattr(given, "to_frame") else np.asarray(given)[:, None]
-    values = encode(given, what)
-    if len(values.X) != n:
-        raise InputError(f"X has {counted(n, 'row')}, but {what} has {len(values.X):,}")
-    also_in_x = [np.flatnonzero((np.equal(table.X, column[:, None])).all(axis=0)) for column in values.X.T]
-    return values, np.concatenate(also_in_x).tolist()
+        places = [find(name, table.names, "X") for name in given]
+        return [
+            replace(table.column(j), kind="category") if j in labelled else table.column(j) for j in places
+        ], places
+    values = _table(given, what)
+    if len(values.numbers) != n:
+        raise InputError(f"X has {counted(n, 'row')}, but {what} has {len(values.numbers):,}")
+    found = [values.column(k) for k in range(len(values.names))]
+    places = []
+    for column in found:
+        same = (np.equal(table.numbers, column.numbers[:, None]) | np.isnan(column.numbers)[:, None]).all(
+            axis=0
+        )
+        alike = np.flatnonzero(same).tolist() if not column.words.any() else table.special
+        places += [j for j in alike if np.array_equal(table.column(j).labels, column.labels)]
+    return found, places
 
 
-def _arm_codes(arms: Covariates) -> FloatArray:
-    levels, codes = np.unique(arms.X, return_inverse=True)
-    if arms.X.shape[1] != 1 or len(levels) != 2:
-        raise InputError(f"the treatment must be one column with two arms, but has {len(levels):,} values")
-    return codes.ravel().astype(float)
-
-
-def _group_codes(groups: Any, names: list[str]) -> IntArray:
-    """Codes in order of first appearance. A column without a label is a group of its own."""
+def _groups(groups: Any, names: list[str]) -> np.ndarray:
+    """A label, or None, for each column."""
     if hasattr(groups, "items") and (isinstance(groups, Mapping) or groups.index.dtype.kind not in "iu"):
         by_name = {str(name): label for name, label in groups.items()}
         for name in by_name.keys() - set(names):
@@ -136,4 +169,4 @@ def _group_codes(groups: Any, names: list[str]) -> IntArray:
         groups = [by_name.get(name) for name in names]
     if np.shape(groups) != (len(names),):
         raise InputError(f"groups must have one label for each of the {len(names):,} columns of X")
-    return group_codes(groups)
+    return np.asarray(groups, dtype=object)

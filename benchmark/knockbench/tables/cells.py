@@ -1,86 +1,111 @@
-"""What a cell holds: a number in the file's notation, a missing value or a word."""
+"""What a cell of text holds: a number in the file's notation, a missing value or a word."""
 
 import re
 import unicodedata
+from numbers import Real
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from knockbench.arrays import BoolArray, FloatArray
+from knockbench.arrays import BoolArray, FloatArray, IntArray
 
 # "None", "-" and "Unknown" are absent, because they are often real categories.
-_MISSING = re.compile(
+MISSING = re.compile(
     r"|\.|\?|'?--|<?na>?|#?n/a|n\.a\.|-?nan|nat|null|not (available|applicable|reported|evaluated)"
     r"|\[(not [a-z ]+|unknown|discrepancy|pending|completed)\]",
     re.IGNORECASE,
 )
+EITHER = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"  # 1.234 and 1,234 may be a fraction or thousands
+EXACT_DIGITS = 15  # of a whole number in a float
 _PLAIN = r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
 _NUMBER = re.compile(rf"{_PLAIN}|[-+]?inf(inity)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([,' ’][0-9]{3})+(\.[0-9]*)?")
-_EITHER = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"  # 1.234 and 1,234 may be a fraction or thousands
-_SWAP = str.maketrans(",.", ".,")
-_BATCH = 1 << 18
 
 
-def decimal_mark(cells: pa.Array, separator: str) -> str:
-    """The mark that most numbers show beyond doubt, or "" if the file leaves it open."""
-    if not separator:
-        return "."
-    if len(cells) > 100_000:
-        cells = cells.take(np.random.default_rng(0).integers(len(cells), size=100_000))
-    cells = pc.utf8_trim_whitespace(cells)
-    telling = cells.filter(pc.invert(pc.match_substring_regex(cells, _EITHER)))
+class Notation(NamedTuple):
+    """How a file writes its numbers."""
+
+    decimal: str = "."
+    unclear: str = ""  # the marks with which a cell such as 1,234 is not read, since it could be either
+
+
+def find_notation(rows: pa.Array, separator: str = "", decimal: str | None = None) -> Notation:
+    """The decimal mark that most cells of some `rows` show beyond doubt, or else the user's `decimal`."""
+    cells = pc.utf8_trim_whitespace(rows.values[:50_000])
+    either = pc.match_substring_regex(cells, EITHER)
 
     def votes(point: str, other: str) -> int:
         fraction = rf"[0-9]*(\{other}[0-9]{{3}})*\{point}[0-9]+([eE][-+]?[0-9]+)?"
         pattern = rf"^[-+−]?({fraction}|[0-9]{{1,3}}(\{other}[0-9]{{3}}){{2,}})$"
-        return pc.match_substring_regex(telling, pattern).true_count
+        return pc.and_not(pc.match_substring_regex(cells, pattern), either).true_count
 
     points, commas = votes(".", ","), votes(",", ".")
-    return "," if commas > points else "." if points or separator == "," else ""
+    if points or commas or decimal:
+        return Notation(decimal if decimal and points == commas else "," if commas > points else ".")
+    # A program that writes three decimals writes them everywhere, so 2.284 above 621 is suspect.
+    row = pc.list_parent_indices(rows).to_numpy()[: len(cells)]
+    column = (np.arange(len(cells)) - rows.offsets.to_numpy()[row])[row > 0]
+    dotted = _mask(pc.and_(either, pc.match_substring(cells, ".")))[row > 0]
+    whole = _mask(pc.match_substring_regex(cells, "^[1-9][0-9]{1,2}$"))[row > 0]
+    if separator == ";" or np.isin(column[dotted], column[whole]).any():
+        return Notation(unclear=".,")
+    return Notation(unclear="" if separator == "," else ",")
 
 
-def parse(cells: pa.Array, mark: str, separator: str) -> tuple[FloatArray, BoolArray]:
-    """Each cell's number or NaN, and whether it is a word, which is neither a number nor missing."""
-    numbers, words = np.full(len(cells), np.nan), np.zeros(len(cells), dtype=bool)
-    for start in range(0, len(cells), _BATCH):
-        part = slice(start, start + _BATCH)
-        batch = pc.ascii_trim_whitespace(cells[part])
-        plain, values = _plain_numbers(batch, mark, separator)
-        numbers[part][plain] = values
-        rest = batch.filter(~plain).dictionary_encode()
-        read = [_read(text, mark) for text in rest.dictionary.to_pylist()]
-        codes = rest.indices.to_numpy()
-        numbers[part][~plain] = np.array(read, dtype=float)[codes]
-        words[part][~plain] = np.array([value is None for value in read], dtype=bool)[codes]
-    return numbers, words
+def parse(cells: pa.Array, notation: Notation) -> tuple[FloatArray, IntArray, IntArray, list[str]]:
+    """Each cell's number or NaN; and the positions of those whose text matters, with codes into their texts.
 
-
-def _plain_numbers(batch: pa.Array, mark: str, separator: str) -> tuple[BoolArray, FloatArray]:
-    """The cells that Arrow can convert, which are nearly all in a large file, and their values."""
-    if mark == "," or (not mark and separator == ";"):
-        batch = pc.replace_substring(batch, ".", "_")
-    if mark == ",":
-        batch = pc.replace_substring(batch, ",", ".")
-    left = pc.binary_length(pc.ascii_ltrim(batch, "0123456789.+-eE")).to_numpy()
-    plain = (left == 0) & (pc.binary_length(batch).to_numpy() > 0)
+    Text matters in a word, and in an identifier such as 007 that its number would not give back.
+    """
+    cells = spelt = pc.ascii_trim_whitespace(cells)
+    if notation.decimal == "," or "." in notation.unclear:
+        spelt = pc.replace_substring(spelt, ".", "_")
+    if notation.decimal == ",":
+        spelt = pc.replace_substring(spelt, ",", ".")
+    length = pc.binary_length(cells).to_numpy()
+    plain = (length > 0) & (pc.binary_length(pc.ascii_ltrim(spelt, "0123456789.+-eE")).to_numpy() == 0)
+    if (digits := _mask(pc.ascii_is_decimal(cells)) & (length > 1)).any():
+        plain &= ~(digits & (_mask(pc.starts_with(cells, "0")) | (length > EXACT_DIGITS)))
+    numbers = np.full(len(cells), np.nan)
     try:
-        return plain, batch.filter(plain).cast(pa.float64()).to_numpy()
-    except pa.ArrowInvalid:  # a date, or a lone dash
-        plain = pc.match_substring_regex(batch, f"^{_PLAIN}$").to_numpy(zero_copy_only=False)
-        return plain, batch.filter(plain).cast(pa.float64()).to_numpy()
+        numbers[plain] = spelt.filter(plain).cast(pa.float64()).to_numpy()
+    except pa.ArrowInvalid:  # a date or a lone dash, which only a slower test tells from a number
+        plain &= _mask(pc.match_substring_regex(spelt, f"^{_PLAIN}$"))
+        numbers[plain] = spelt.filter(plain).cast(pa.float64()).to_numpy()
+    rest = np.flatnonzero(~np.isfinite(numbers) & (length > 0))
+    coded = cells.take(rest).dictionary_encode()
+    codes, texts = coded.indices.to_numpy(), [" ".join(text.split()) for text in coded.dictionary.to_pylist()]
+    numbers[rest] = np.array([read_number(text, notation) for text in texts])[codes]
+    return numbers, rest, codes, texts
 
 
-def _read(text: str, mark: str) -> float | None:
-    """A cell's number, NaN if it is missing, and None if it is a word."""
-    text = unicodedata.normalize("NFKC", text).strip().replace("−", "-")
-    if _MISSING.fullmatch(text):
+def split_objects(values: np.ndarray) -> tuple[FloatArray, pa.Array]:
+    """Python objects, of shape (n,), as their numbers and as the text of the rest. None has neither."""
+    is_number = np.array([isinstance(value, Real) and not isinstance(value, bool) for value in values], bool)
+    texts = [
+        "" if known or value is None else str(value) for value, known in zip(values, is_number, strict=True)
+    ]
+    return np.where(is_number, values, np.nan).astype(float), pa.array(texts, pa.large_string())
+
+
+def read_number(text: str, notation: Notation) -> float:
+    """A cell's number, or NaN."""
+    text = unicodedata.normalize("NFKC", text).replace("−", "-")
+    if re.match(EITHER, text) and text[-4] in notation.unclear:
         return np.nan
-    if not mark and re.match(_EITHER, text):
-        return None
-    if mark == ",":
-        text = text.translate(_SWAP)
+    if notation.decimal == ",":
+        text = text.translate(str.maketrans(",.", ".,"))
     if _GROUPED.fullmatch(text):
         text = re.sub("[,' ’]", "", text)
-    return float(text) if _NUMBER.fullmatch(text) else None
+    return float(text) if _NUMBER.fullmatch(text) else np.nan
+
+
+def spell(number: float) -> str:
+    """A number as a label, in which 1.0 is 1. NaN is empty."""
+    return "" if number != number else f"{number:.{EXACT_DIGITS + (1 if number % 1 == 0 else 0)}g}"
+
+
+def _mask(flags: pa.Array) -> BoolArray:
+    return flags.to_numpy(zero_copy_only=False)

@@ -1,117 +1,126 @@
 """A table -> its variables, with a note of everything that was left out or changed."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from knockbench.arrays import FloatArray
+from knockbench.arrays import IntArray
 from knockbench.errors import InputError
 from knockbench.tables import columns
-from knockbench.tables.frames import Covariates, has_levels
-from knockbench.tables.identifiers import check_unique, find_identifiers
-from knockbench.tables.names import counted, matches, quoted, split_names
-from knockbench.tables.table import Table, read_table
+from knockbench.tables.frames import Covariates, coded
+from knockbench.tables.identifiers import check_unique, key_columns
+from knockbench.tables.names import counted, find, matches, quoted, split_names
+from knockbench.tables.table import Table
+from knockbench.tables.transforms import transformed
 
 __all__ = ["Covariates", "load_covariates"]
 
+IDENTIFIERS, MOSTLY_MISSING = "of identifiers", "with over half of the values missing"
+CONSTANT = "with one value only (constant)"
+
 
 def load_covariates(
-    path: str | Path, id: str | None = None, drop: Sequence[str] = (), transpose: bool = False
+    path: str | Path,
+    id: str | None = None,
+    drop: Sequence[str] = (),
+    transpose: bool = False,
+    transform: str | None = None,
+    **reading: Any,
 ) -> Covariates:
-    """Every usable variable of a file, without the identifier column `id` and the columns in `drop`."""
-    table = read_table(path, transpose, [id] if id else (), id, drop)
-    dropped = named_columns(table, drop)
-    key = None if id is None or matches(id, table.set_aside) else table.find(id)
-    labels = find_identifiers(table, key, dropped)
-    notes = [*table.notes, *check_unique(table, labels, key)]
-    found = variables(table, dropped, labels)
-    return replace(found, notes=[*notes, *found.notes])
+    """Every usable variable of a file. The arguments are the options of `knockbench select`."""
+    from knockbench.tables.files import Reading, read_table
+
+    notes: list[str] = []
+    table = read_table(
+        path, Reading(id=id, drop=drop, transpose=transpose, **reading), notes, [id] if id else []
+    )
+    known = [*table.all_names, *table.set_aside]
+    dropped = split_names(drop, known)
+    for name in [*dropped, *filter(None, [id])]:
+        if not matches(name, known):
+            find(name, known, table.origin.source)
+    check_unique([key for key in key_columns(table, id) if not matches(key.name, dropped)], id)
+    gone = {*positions(table, dropped), *table.unwanted}
+    reasons = unusable(table, gone) | dict.fromkeys(positions(table, [id] if id else []), IDENTIFIERS)
+    found = transformed(variables(table, gone, reasons, (), notes)[0], transform, notes)
+    return replace(found, notes=notes)
 
 
-def named_columns(table: Table, names: Sequence[str]) -> list[int]:
-    """The columns with these names. One entry may list several, with commas between them."""
-    found = []
-    for entry in names:
-        for name in split_names(entry, [*table.names, *table.set_aside]):
-            if not matches(name, table.set_aside):
-                found += matches(name, table.names) or [table.find(name)]
-    return found
+def positions(table: Table, names: Collection[str]) -> list[int]:
+    """The positions of all the columns with these names."""
+    return [j for name in names for j in matches(name, table.names)]
+
+
+def unusable(table: Table, gone: Collection[int], categorical: Collection[int] = ()) -> dict[int, str]:
+    """The columns that cannot be predictors, each with the words that follow "column". No outcome is used."""
+    X, reasons = table.numbers, {}
+    present = len(X) - np.count_nonzero(np.isnan(X), axis=0)
+    constant = np.fmin.reduce(X, axis=0) == np.fmax.reduce(X, axis=0)
+    for j in {*table.special, *(j for j, name in enumerate(table.names) if columns.is_date_name(name))}:
+        column = table.column(j)
+        present[j] = column.filled.sum()
+        constant[j] = len(columns.read_labels(column, [])[1]) == 1
+        if j not in gone and j not in categorical and (held := columns.why_unusable(column)):
+            reasons[j] = f"of {held}"
+    reasons = dict.fromkeys(np.flatnonzero(constant).tolist(), CONSTANT) | reasons
+    reasons |= dict.fromkeys(np.flatnonzero(present < len(X) / 2).tolist(), MOSTLY_MISSING)
+    reasons |= {j: IDENTIFIERS for j in columns.identifiers(table) if j not in categorical}
+    # A column with neither a name nor a value is the trace of a trailing separator, and needs no note.
+    return {
+        j: reason if present[j] or table.names[j] else "" for j, reason in reasons.items() if j not in gone
+    }
 
 
 def variables(
-    table: Table, dropped: Collection[int], identifiers: Collection[int], categorical: Collection[int] = ()
-) -> Covariates:
-    """Type the columns, leave out those that cannot be predictors, and fill gaps. No outcome is used."""
-    n, p = table.numbers.shape
-    notes: list[str] = []
-    left_out: defaultdict[str, list[int]] = defaultdict(list)
-    X, levels = table.numbers.copy(), {}
-    present, plain = table.filled.sum(axis=0), ~(table.has_words | np.isinf(X).any(axis=0))
-    dropped, identifiers, categorical = set(dropped), set(identifiers), set(categorical)
-    kept = np.zeros(p, dtype=bool)
-    for j in range(p):
-        if j in dropped or not (present[j] or table.names[j]):
-            continue
-        if j in identifiers:
-            left_out["of identifiers"].append(j)
-        elif present[j] < n / 2:
-            left_out["with over half of the values missing"].append(j)
-        elif j not in categorical and columns.is_date(table, j):
-            left_out["of dates"].append(j)
-        elif j not in categorical and not plain[j] and columns.is_free_text(table, j):
-            left_out["of text with too many different labels"].append(j)
-        else:
-            kept[j] = True
-            if j in categorical or not plain[j]:
-                advice = "; or name the column in --drop, or in --categorical of select"
-                X[:, j], levels[j] = columns.read_column(table, j, notes, j in categorical, advice)
-    constant = kept & (np.fmin.reduce(X, axis=0) == np.fmax.reduce(X, axis=0))
-    left_out["that are constant" if constant.sum() > 1 else "that is constant"] = list(
-        np.flatnonzero(constant)
-    )
-    kept &= ~constant
-
+    table: Table,
+    gone: Collection[int],
+    reasons: Mapping[int, str],
+    categorical: Collection[int],
+    notes: list[str],
+) -> tuple[Covariates, IntArray]:
+    """The typed columns but for those `gone` and those with `reasons`, and their positions in the table."""
     names = [name or f"column {j + 1}" for j, name in enumerate(table.names)]
-    for reason, which in left_out.items():
-        if which:
-            notes.append(
-                f"left out {counted(len(which), 'column')} {reason}: {quoted(names[j] for j in which)}"
+    for reason in filter(None, dict.fromkeys(reasons.values())):
+        which = [names[j] for j in sorted(reasons) if reasons[j] == reason]
+        notes.append(f"left out {counted(len(which), 'column')} {reason}: {quoted(which)}")
+    kept = np.delete(np.arange(len(names)), [*gone, *reasons])
+    if not len(kept):
+        raise InputError("; ".join([f"{table.origin.source} has no usable variables", *notes]))
+    marked = np.isin(kept, [*table.special, *categorical])
+    if len(kept) == len(names) and not marked.any():
+        X = np.ascontiguousarray(table.numbers)
+    else:  # one copy, in rows, whichever way the table lies
+        X = table.numbers[np.ix_(np.arange(len(table.numbers)), kept)]
+    levels = {}
+    for k in np.flatnonzero(marked | np.isinf(X).any(axis=0)).tolist():
+        column = table.column(kept[k])
+        if kept[k] in categorical:
+            X[:, k], levels[k] = columns.read_labels(column, notes)
+        else:
+            X[:, k], levels[k] = columns.read_column(
+                column, notes, "; or name the column in --drop or --categorical"
             )
-    if not kept.any():
-        raise InputError("; ".join([f"{table.source} has no usable variables", *notes]))
-    coded = has_levels(levels, p)
-    labelled = {j: labels for j, labels in levels.items() if labels}
-    found = Covariates(X, names, coded, labelled).take(np.flatnonzero(kept).tolist())
-    notes += impute(found)
+    found = coded(X, [names[j] for j in kept], levels)
+    note_gaps(found, notes)
     if found.levels:
         listed = quoted(found.names[j] for j in found.levels)
         notes.append(f"read {counted(len(found.levels), 'column')} as categories: {listed}")
     if repeated := [name for name, count in Counter(found.names).items() if count > 1]:
         notes.append(f"numbered the later columns that share a name, as in 'name (2)': {quoted(repeated)}")
-    return replace(found, names=_numbered(found.names), notes=notes)
+        found = replace(found, names=_numbered(found.names))
+    return found, kept
 
 
-def impute(covariates: Covariates) -> list[str]:
-    """Fill each gap in place with its column's median or commonest label, and say so."""
-    X: FloatArray = covariates.X
-    gaps = np.isnan(X)
-    holed = np.flatnonzero(gaps.any(axis=0)).tolist()
-    for j in holed:
-        seen = np.sort(X[~gaps[:, j], j])
-        # The lower median is a value that occurs, so a 0/1 column stays one.
-        typical = (
-            np.bincount(seen.astype(int)).argmax() if j in covariates.levels else seen[(len(seen) - 1) // 2]
-        )
-        X[gaps[:, j], j] = typical
-    if not holed:
-        return []
-    return [
-        f"imputed {counted(gaps.sum(), 'missing value')} in {counted(len(holed), 'column')} by the column's "
-        f"median or commonest label, without using the outcome: {quoted(covariates.names[j] for j in holed)}"
-    ]
+def note_gaps(covariates: Covariates, notes: list[str]) -> None:
+    """Say how many values are missing, and where."""
+    gaps = np.count_nonzero(np.isnan(covariates.X), axis=0)
+    if holed := [covariates.names[j] for j in np.flatnonzero(gaps)]:
+        values = counted(gaps.sum(), "missing value")
+        notes.append(f"found {values} in {counted(len(holed), 'column')}: {quoted(holed)}")
 
 
 def _numbered(names: Sequence[str]) -> list[str]:

@@ -1,245 +1,191 @@
-"""A user's files -> the variables, outcome, adjustment, treatment and groups of one analysis."""
+"""A user's files -> the `Dataset` of one analysis."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from knockbench.arrays import FloatArray, IntArray
-from knockbench.data.design import Design
 from knockbench.errors import InputError
-from knockbench.tables import columns, identifiers, leaks
-from knockbench.tables.covariates import impute, named_columns, variables
-from knockbench.tables.frames import Covariates, check_rows, dummies, group_codes, has_levels
+from knockbench.tables import columns, identifiers, leaks, repeats
+from knockbench.tables.covariates import IDENTIFIERS, positions, unusable
+from knockbench.tables.files import Reading, read_table
 from knockbench.tables.groups import read_groups
-from knockbench.tables.names import counted, find, matches, quoted, split_names
-from knockbench.tables.responses import Response, read_response
-from knockbench.tables.table import Table, read_table
+from knockbench.tables.names import counted, find, is_called, matches, quoted, split_names
+from knockbench.tables.responses import Response, read_response, read_survival
+from knockbench.tables.roles import Dataset, Roles, assemble, check_rows
+from knockbench.tables.table import Column, Table
 
-Place = tuple[int, int]  # which table, and which of its columns
+__all__ = ["Dataset", "Request", "load_dataset"]
+
+_ENTRY = re.compile(r"(left |delayed )?entry( time)?|t ?start|start( time)?|time ?0")
 
 
 @dataclass(frozen=True)
-class Request:
-    """The files and columns of an analysis, as `knockbench select` names them."""
+class Request(Reading):
+    """The files and columns of an analysis. Each field is the option of `knockbench select` of that name."""
 
     table: str | Path
     outcome: str
     event: str | None = None
     outcome_file: str | Path | None = None
-    id: str | None = None
-    drop: Sequence[str] = ()
-    transpose: bool = False
     adjust: Sequence[str] = ()
     treatment: str | None = None
     groups: str | Path | None = None  # a file
     categorical: Sequence[str] = ()
     outcome_type: str | None = None
     event_value: Sequence[str] = ()
-
-
-@dataclass(frozen=True)
-class Dataset:
-    """Everything that a method needs, row for row."""
-
-    covariates: Covariates
-    response: Response
-    adjust: Covariates | None
-    treatment: Covariates | None  # one column of 0 and 1, with the arms' labels
-    groups: list[str | None] | None
-    notes: list[str]  # what was dropped or changed
-    warnings: list[str]  # what the user should check
+    censor_time: str | None = None
+    entry: str | None = None
+    subject: str | None = None
+    strata: str | None = None
+    transform: str | None = None
 
     @property
-    def design(self) -> Design:
-        """All but the outcome, as a method takes it."""
-        return Design(
-            self.covariates.X,
-            categorical=self.covariates.categorical,
-            groups=None if self.groups is None else group_codes(self.groups),
-            adjust=dummies(self.adjust) if self.adjust else None,
-            treatment=self.treatment.X[:, 0] if self.treatment else None,
+    def required(self) -> list[str]:
+        """The columns without which a row is left out."""
+        return list(
+            filter(None, [self.outcome, self.event, self.entry, self.treatment, self.subject, self.strata])
         )
 
 
 def load_dataset(request: Request) -> Dataset:
-    """Read, join and check the files. Only rows with an outcome, and a treatment if one is named, remain."""
-    wanted = [
-        name
-        for name in (request.outcome, request.event, request.id, request.treatment, *request.adjust)
-        if name
-    ]
-    tables = [read_table(request.table, request.transpose, wanted, request.id, request.drop)]
-    if request.outcome_file:
-        tables.append(read_table(request.outcome_file, wanted=wanted))
-    notes = [note for table in tables for note in table.notes]
-    every_name = [name for table in tables for name in (*table.names, *table.set_aside)]
+    """Read, join and check the files. Only rows with a value in each `required` column remain."""
+    notes: list[str] = []
+    table, request = _joined(request, notes)
+    if request.censor_time:
+        table, request = _with_censoring(table, request, notes)
+    table = _complete_rows(table, request, notes)
+    if not request.subject:
+        keys = identifiers.key_columns(table, request.id)
+        if (rows := repeats.tumour_samples(keys, notes)) is not None:
+            table, keys = table.take(rows), [key.take(rows) for key in keys]
+        roles = [*request.required, *request.adjust, *request.categorical]
+        repeats.check_identifiers([key for key in keys if not matches(key.name, roles)])
+    check_rows(len(table.numbers), notes)
 
-    def places(entries: Sequence[str]) -> list[Place]:
-        names = [name for entry in entries for name in split_names(entry, every_name)]
-        return list(dict.fromkeys(_locate(tables, name) for name in names))
-
-    outcome = _locate(tables, request.outcome)
-    event, treatment = (
-        _locate(tables, name) if name else None for name in (request.event, request.treatment)
-    )
-    required = [place for place in (outcome, event, treatment) if place]
-    adjust, labelled = places(request.adjust), places(request.categorical)
-    roles = [*required, *adjust]
-    if twice := [tables[t].names[j] for t, j in roles if roles.count((t, j)) > 1]:
-        raise InputError(f"{twice[0]!r} can be only one of the outcome, event, treatment and adjustment")
     # A column with a role is no predictor, even where both files have it.
-    taken = [j for t, k in roles for j in matches(tables[t].names[k], tables[0].names)]
-    drops = [name for entry in request.drop for name in split_names(entry, every_name)]
-    dropped = named_columns(tables[0], [name for name in drops if _in_first(tables, name)])
-    if asked := [tables[0].names[j] for j in dropped if j not in taken]:
-        notes.append(f"left out {counted(len(asked), 'column')} as asked: {quoted(asked)}")
-
-    excepted = [[j for t, j in [*roles, *labelled] if t == which] for which in range(len(tables))]
-    labels, rows = _match_rows(tables, request, excepted, dropped, notes)
-    rows = _complete_rows(tables, rows, required, event, notes)
-    tables = [table.take(kept) for table, kept in zip(tables, rows, strict=True)]
-    check_rows(len(rows[0]), notes)
-
-    response = read_response(
-        (tables[outcome[0]], outcome[1]),
-        (tables[event[0]], event[1]) if event else None,
-        request.outcome_type,
-        request.event_value,
-        notes,
-    )
-    leaking = _leaking(tables[0], response, [*taken, *dropped, *labels], notes)
-    coded = [j for t, j in labelled if t == 0]
-    covariates = variables(tables[0], [*taken, *dropped, *leaking], labels, coded)
-    notes += covariates.notes
-    arms = _treatment(tables, treatment, notes) if treatment else None
-    if arms and (revealing := leaks.revealing_arm(covariates, arms.X[:, 0])):
-        names = quoted(covariates.names[j] for j in revealing)
-        notes.append(f"left out {counted(len(revealing), 'column')} that the arm can be read from: {names}")
-        covariates = covariates.take([j for j in range(len(covariates.names)) if j not in revealing])
-    adjusted = _adjustment(tables, adjust, labelled, notes) if adjust else None
-    groups = read_groups(request.groups, covariates.names, notes) if request.groups else None
-    return Dataset(covariates, response, adjusted, arms, groups, notes, _warnings(covariates, response))
-
-
-def _locate(tables: Sequence[Table], name: str) -> Place:
-    """Where a named column is. An exact spelling comes first, and then the outcome file."""
-    holders = [t for t, table in enumerate(tables) if name in table.names]
-    holders = holders or [t for t, table in enumerate(tables) if matches(name, table.names)]
-    if not holders:
-        sources = " or ".join(table.source for table in tables)
-        find(name, [other for table in tables[::-1] for other in table.names], sources)
-    return holders[-1], tables[holders[-1]].find(name)
-
-
-def _in_first(tables: Sequence[Table], name: str) -> bool:
-    return bool(matches(name, [*tables[0].names, *tables[0].set_aside])) or _locate(tables, name)[0] == 0
-
-
-def _match_rows(
-    tables: Sequence[Table], request: Request, excepted: list[list[int]], dropped: list[int], notes: list[str]
-) -> tuple[list[int], list[IntArray]]:
-    """The first table's identifier columns, and each table's rows in matching order."""
-    table, name = tables[0], request.id
-    keys = [each.find(name) if name and matches(name, each.names) else None for each in tables]
-    if name and keys.count(None) == len(keys) and not matches(name, table.set_aside):
-        _locate(tables, name)
-    if any(key in used for key, used in zip(keys, excepted, strict=True)):
-        raise InputError(f"{name!r} cannot be both the identifier and a variable")
-    if len(tables) == 1:
-        labels = identifiers.find_identifiers(table, keys[0], [*excepted[0], *dropped])
-        notes += identifiers.check_unique(table, labels, keys[0])
-        return labels, [np.arange(len(table.numbers))]
-
-    found = [identifiers.find_identifiers(tables[t], keys[t], excepted[t]) for t in (0, 1)]
-    left, right = (
-        found[t][:1]
-        if keys[t] is not None
-        else identifiers.join_keys(tables[t], found[t], tables[1 - t], excepted[t])
-        for t in (0, 1)
-    )
-    join = identifiers.join(table, left, tables[1], right)
-    notes += join.notes
-    used = [*excepted[1], *found[1], *right]
-    if unused := [name for k, name in enumerate(tables[1].names) if name and k not in used]:
+    taken = positions(table, [*request.required, *request.adjust, *filter(None, [request.censor_time])])
+    gone = {*taken, *table.unwanted}
+    if asked := [j for j in positions(table, request.drop) if j not in gone]:
         notes.append(
-            f"did not use {counted(len(unused), 'other column')} of {tables[1].source}: {quoted(unused)}"
+            f"left out {counted(len(asked), 'column')} as asked: {quoted(table.names[j] for j in asked)}"
         )
-    return list(dict.fromkeys([*found[0], *left])), [join.left, join.right]
+    gone.update(asked)
+    response, categorical = _response(table, request, gone, notes), positions(table, request.categorical)
+    reasons = unusable(table, gone, categorical)
+    leaking = {j: why for j, why in leaks.leaking(table, response.outcome).items() if j not in gone}
+    reasons |= leaking
+    reasons |= {j: IDENTIFIERS for j in positions(table, [request.id] if request.id else []) if j not in gone}
+    adjust = [
+        replace(table.named(name), kind="category")
+        if matches(name, request.categorical)
+        else table.named(name)
+        for name in request.adjust
+    ]
+    others = (
+        table.named(name) if name else None for name in (request.treatment, request.subject, request.strata)
+    )
+    data = assemble(
+        table, response, Roles(adjust, *others), gone, reasons, categorical, request.transform, notes
+    )[0]
+    groups = read_groups(request.groups, data.covariates.names, notes) if request.groups else None
+    parts = positions(
+        table, list(filter(None, [request.outcome, request.event, request.entry, request.censor_time]))
+    )
+    return replace(data, groups=groups, of_outcome=[table.names[j] for j in [*parts, *leaking]])
 
 
-def _complete_rows(
-    tables: Sequence[Table],
-    rows: list[IntArray],
-    required: list[Place],
-    event: Place | None,
-    notes: list[str],
-) -> list[IntArray]:
-    complete = np.ones(len(rows[0]), dtype=bool)
-    for t, j in required:
-        present, name = tables[t].filled[rows[t], j], tables[t].names[j]
-        if not present.any():
-            raise InputError(f"{name!r} is missing in every row")
-        if absent := (complete & ~present).sum():
-            notes.append(f"left out {counted(absent, 'row')} with a missing value of {name!r}")
-        complete &= present
-    if event:
-        texts = np.array(tables[event[0]].texts(event[1]), dtype=object)[rows[event[0]]]
-        statuses, counts = np.unique([text for text in texts[~complete] if text], return_counts=True)
-        left = set(texts[complete])
-        if len(left) == 1 and (lost := [status for status in statuses[counts >= 5] if status not in left]):
-            name = tables[required[0][0]].names[required[0][1]]
+def _joined(request: Request, notes: list[str]) -> tuple[Table, Request]:
+    """The table with the columns that are named of the outcome file, and the request with its lists split."""
+    wanted = [*request.required, *request.adjust, *filter(None, [request.id, request.censor_time])]
+    other, samples = None, set()
+    if request.outcome_file:
+        how = Reading(missing=request.missing, decimal=request.decimal)
+        other = read_table(request.outcome_file, how, notes, wanted)
+        samples = {label for key in identifiers.key_columns(other, request.id) for label in key.labels}
+    table = read_table(request.table, request, notes, wanted, samples)
+
+    tables = [other, table] if other else [table]
+    known = [name for each in tables for name in (*each.all_names, *each.set_aside)]
+    adjust, categorical, drop = (
+        split_names(each, known) for each in (request.adjust, request.categorical, request.drop)
+    )
+    roles = [*request.required, *adjust, *filter(None, [request.censor_time])]
+    for name in [*roles, *categorical, *drop, *filter(None, [request.id])]:
+        if not matches(name, known):
+            find(name, known, " or ".join(each.origin.source for each in tables[::-1]))
+    # The subject may well be the identifier too, or the stratum, as in matched pairs.
+    claims = [known[matches(name, known)[0]] for name in [*roles, *filter(None, [request.id])]]
+    if request.subject and matches(request.subject, [request.id or "", request.strata or ""]):
+        claims.remove(known[matches(request.subject, known)[0]])
+    for name in (name for name in claims if claims.count(name) > 1):
+        raise InputError(f"{name!r} can be only one of the identifier, outcome, event, adjustment and so on")
+    if other:
+        # An exact spelling comes first, and then the outcome file.
+        used = [other.named(name) for name in roles if matches(name, known)[0] < len(other.all_names)]
+        table = identifiers.join(table, other, used, request.id, notes)
+    return table, replace(request, adjust=adjust, categorical=categorical, drop=drop)
+
+
+def _with_censoring(table: Table, request: Request, notes: list[str]) -> tuple[Table, Request]:
+    """The table with the censoring time where the outcome has none. Without --event, that censors a row."""
+    time, last = table.named(request.outcome), table.named(request.censor_time or "")
+    merged = np.where(time.filled, columns.read_numbers(time), columns.read_numbers(last))
+    rows = counted((last.filled & ~time.filled).sum(), "row")
+    notes.append(f"took the time from {last.name!r} in {rows} without {time.name!r}")
+    event = Column(f"{time.name} is given", time.filled.astype(float), time.origin)
+    table = replace(table, extras=[Column(time.name, merged, time.origin), event, *table.extras])
+    return table, replace(request, event=request.event or event.name)
+
+
+def _complete_rows(table: Table, request: Request, notes: list[str]) -> Table:
+    complete = np.ones(len(table.numbers), dtype=bool)
+    for column in map(table.named, request.required):
+        if not column.filled.any():
+            raise InputError(f"{column.name!r} is missing in every row")
+        if absent := (complete & ~column.filled).sum():
+            notes.append(f"left out {counted(absent, 'row')} with a missing value of {column.name!r}")
+        complete &= column.filled
+    if request.event:
+        statuses = table.named(request.event).labels
+        lost, left = Counter(filter(None, statuses[~complete])), set(statuses[complete])
+        if len(left) == 1 and (
+            missed := [status for status in lost if lost[status] >= 5 and status not in left]
+        ):
             raise InputError(
-                f"{name!r} is missing in every row whose status is {quoted(lost)}; a survival time must "
-                "hold both the time of each event and the last follow-up of each censored row"
+                f"{request.outcome!r} is missing in every row whose status is {quoted(missed)}; "
+                "name the column that holds the last follow-up of the censored rows with --censor-time"
             )
-    return [kept[complete] for kept in rows]
+    if request.entry:
+        late = complete & (table.named(request.entry).numbers >= table.named(request.outcome).numbers)
+        if late.any():
+            notes.append(
+                f"left out {counted(late.sum(), 'row')} that {request.entry!r} leaves no time at risk"
+            )
+        complete &= ~late
+    return table.take(np.flatnonzero(complete))
 
 
-def _leaking(table: Table, response: Response, gone: list[int], notes: list[str]) -> list[int]:
-    found = sorted({j for part in response.outcome.parts for j in leaks.restating(table, part)} - set(gone))
-    if found:
-        names = quoted(table.names[j] for j in found)
-        notes.append(f"left out {counted(len(found), 'column')} restating the outcome: {names}")
-    return found
-
-
-def _treatment(tables: Sequence[Table], place: Place, notes: list[str]) -> Covariates:
-    table, j = tables[place[0]], place[1]
-    codes, arms = columns.read_column(table, j, notes, labelled=True)
-    if len(arms) != 2:
-        raise InputError(f"the treatment {table.names[j]!r} must have two arms, but holds {quoted(arms)}")
-    return Covariates(codes[:, None], [table.names[j]], np.array([False]), {0: arms})
-
-
-def _adjustment(
-    tables: Sequence[Table], places: list[Place], labelled: list[Place], notes: list[str]
-) -> Covariates:
-    values: list[FloatArray] = []
-    names, levels = [tables[t].names[j] for t, j in places], {}
-    for k, (t, j) in enumerate(places):
-        table, coded = tables[t], (t, j) in labelled
-        if not table.filled[:, j].any():
-            raise InputError(f"cannot adjust for {names[k]!r}: it is missing in every row")
-        if not coded and table.has_words[j] and columns.is_free_text(table, j):
-            raise InputError(f"cannot adjust for {names[k]!r}: it has too many different labels")
-        column, labels = columns.read_column(table, j, notes, coded, ", or name the column in --categorical")
-        values.append(column)
-        if labels:
-            levels[k] = labels
-        if np.nanmin(column) == np.nanmax(column):
-            notes.append(f"{names[k]!r} is constant, so adjusting for it changes nothing")
-    adjusted = Covariates(np.column_stack(values), names, has_levels(levels, len(places)), levels)
-    notes += impute(adjusted)
-    return adjusted
-
-
-def _warnings(covariates: Covariates, response: Response) -> list[str]:
-    suspects = leaks.follow_up_names(covariates.names)
-    if not suspects:
-        return []
-    advice = "use --drop for anything measured after baseline"
-    if not (response.outcome.is_classes or response.outcome.is_timed):
-        advice += f", and --event if {response.name!r} is a survival time"
-    return [f"some variables have the names of endpoints ({quoted(suspects)}): {advice}"]
+def _response(table: Table, request: Request, gone: set[int], notes: list[str]) -> Response:
+    outcome = table.named(request.outcome)
+    if not request.event and not request.entry:
+        return read_response(outcome, request.outcome_type, request.event_value, notes)
+    if not request.event or request.outcome_type not in (None, "survival"):
+        raise InputError(
+            "--event and --entry go with a survival outcome, and a survival outcome needs --event"
+        )
+    for j, name in enumerate([] if request.entry else table.names):
+        if (
+            j not in gone
+            and is_called(name, _ENTRY)
+            and (table.numbers[:, j] <= outcome.numbers).all()
+            and table.numbers[:, j].any()
+        ):
+            raise InputError(
+                f"{name!r} looks like the time at which each row enters; name it in --entry or --drop"
+            )
+    entry = table.named(request.entry) if request.entry else None
+    return read_survival(outcome, table.named(request.event), entry, request.event_value, notes)

@@ -1,197 +1,144 @@
-"""A text, Excel or Parquet file -> rows of text cells."""
+"""A file of any format -> a table."""
 
-import csv
-import io
-import re
-import zipfile
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
-from operator import itemgetter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from knockbench.arrays import IntArray
-from knockbench.errors import InputError
+from knockbench.errors import InputError, one_line
+from knockbench.tables import turning
+from knockbench.tables.cells import Notation, read_number
+from knockbench.tables.formats import READERS
+from knockbench.tables.grid import Grid, check_size
+from knockbench.tables.layout import find_layout
+from knockbench.tables.names import counted, quoted, starred
+from knockbench.tables.table import Column, Table
+from knockbench.tables.text import read_text
 
-MOST_CELLS = 250_000_000
-MOST_ROWS_OR_COLUMNS = 2_000_000
-MOST_BYTES = 4_000_000_000  # after decompression
-COMMENT_MARKS = ("#", "!")  # "!" as in GEO's series matrices
-
-_SEPARATORS = "\t;,| "  # in order of preference
-_QUOTED = re.compile(r'"[^"]*"')
-_ROWS = pa.large_list(pa.large_string())
+_LOW_CODES, _HIGH_CODES = (-9, -77, -88, -99, -999, -9999, -99999), (99, 999, 9999, 99999)
 
 
-@dataclass(frozen=True)
-class Rows:
-    """Rows of any length, end to end in one array, so that a wide table costs no more than a tall one."""
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """How to read a file. Each field is the option of `knockbench select` of that name."""
 
-    cells: pa.Array
-    bounds: IntArray  # (rows + 1,): where each row starts in `cells`
-    separator: str = ""  # empty unless the file is text
-    sheet: str = ""  # given if the workbook has several
-
-    def __len__(self) -> int:
-        return len(self.bounds) - 1
-
-    def __getitem__(self, row: int) -> list[str]:
-        return [cell.strip() for cell in self.cells[self.bounds[row] : self.bounds[row + 1]].to_pylist()]
+    id: str | None = None
+    drop: Sequence[str] = ()
+    transpose: bool = False
+    header_row: int | None = None
+    columns: Sequence[str] = ()
+    missing: Sequence[str] = ()
+    decimal: str | None = None
 
 
-def read_rows(path: Path, wanted: Sequence[str] = ()) -> Rows:
-    """Read a file by its suffix. Of several sheets, take the largest that holds the `wanted` names."""
+def read_table(
+    path: str | Path,
+    how: Reading,
+    notes: list[str],
+    wanted: Sequence[str] = (),
+    samples: Collection[str] = (),
+) -> Table:
+    """Read a file by its suffix, and add to `notes` what was skipped or changed.
+
+    The names of `wanted` columns help to find the sheet and the header. Columns whose stars match known
+    `samples` show that the file must be turned.
+    """
+    path = Path(path).expanduser()
+    if path.suffix.lower() in READERS:
+        if how.transpose or how.header_row:
+            raise InputError(f"{path.name} declares its own layout; leave out --transpose and --header-row")
+        with _opening(path):
+            table, said = READERS[path.suffix.lower()](path, how.decimal), list[str]()
+    else:
+        table, said = _arranged(read_grid(path, wanted, how.decimal), how, wanted, samples)
+    if how.columns and not table.set_aside:
+        stems = starred(table.names, how.columns, path.name)
+        table = replace(table, unwanted=[j for j, stem in enumerate(stems) if not stem])
+    table = _without_codes(table, how.missing, said)
+    notes += [f"{path.name}: {note}" for note in said]
+    return table
+
+
+def read_grid(path: Path, wanted: Sequence[str] = (), decimal: str | None = None) -> Grid:
+    """The cells of a text file or a workbook."""
+    suffix = path.suffix.lower()
+    if suffix in (".ods", ".xlsb", ".zip", ".rds", ".rdata"):
+        raise InputError(f"{path.name}: {suffix} files are not read; save the table as CSV, .xlsx or Parquet")
+    with _opening(path):
+        if suffix not in (".xlsx", ".xlsm", ".xls"):
+            return read_text(path, decimal)
+        from knockbench.tables.sheets import read_sheet
+
+        return read_sheet(path, wanted, decimal)
+
+
+@contextmanager
+def _opening(path: Path) -> Iterator[None]:
+    """Check that there is a file, and turn a library's complaint about it into one line."""
     if not path.is_file():
         raise InputError(f"{path} is a folder, not a table" if path.is_dir() else f"there is no file {path}")
-    suffix = path.suffix.lower()
-    if suffix in (".xls", ".ods", ".zip", ".rds", ".rdata", ".sav", ".dta", ".sas7bdat", ".xpt", ".h5ad"):
-        raise InputError(f"{path.name}: {suffix} files are not read; save the table as CSV, .xlsx or Parquet")
-    _check_size(path, size=path.stat().st_size)
     if not path.stat().st_size:
         raise InputError(f"{path.name} is empty")
+    check_size(path, size=path.stat().st_size)
     try:
-        if suffix in (".xlsx", ".xlsm"):
-            return _read_excel(path, wanted)
-        return _read_parquet(path) if suffix in (".parquet", ".pq") else _read_text(path)
-    except UnicodeDecodeError:
-        raise InputError(f'{path.name} is not UTF-8 text; save it as "CSV UTF-8" or as .xlsx') from None
-    except (OSError, pa.ArrowException, zipfile.BadZipFile, KeyError, SyntaxError) as error:
-        raise InputError(f"cannot read {path.name}: {' '.join(str(error).split())}") from None
-
-
-def _check_size(path: Path, rows: int = 0, columns: int = 0, cells: int = 0, size: int = 0) -> None:
-    for count, limit, unit in (
-        (size, MOST_BYTES, "bytes"),
-        (rows, MOST_ROWS_OR_COLUMNS, "rows"),
-        (columns, MOST_ROWS_OR_COLUMNS, "columns"),
-        (cells, MOST_CELLS, "cells"),
-    ):
-        if count > limit:
-            raise InputError(f"{path.name} is too large: the limit is {limit:,} {unit}")
-
-
-def _read_text(path: Path) -> Rows:
-    lines: list[str] = []
-    separator, cells, size = "", 0, 0
-    with io.TextIOWrapper(pa.input_stream(path, compression="detect"), encoding="utf-8-sig") as stream:
-        while block := stream.read(1 << 24):
-            block += stream.readline(1 << 27)
-            if "\0" in block:
-                raise InputError(f'{path.name} is not UTF-8 text (it has NUL bytes); save it as "CSV UTF-8"')
-            first = not lines
-            lines += block.removesuffix("\n").split("\n")
-            if first:
-                separator = _find_separator(path, lines)
-            size += len(block)
-            cells += len(block.split()) if separator == " " else block.count(separator)
-            _check_size(path, len(lines) - 1, cells=cells, size=size)
-    if separator == " ":
-        lines = [line.strip() for line in lines]
-    if separator != " " and (plain := _without_needless_quotes(lines, separator)):
-        rows = pc.split_pattern(pa.array(plain, pa.large_string()), separator)
-    elif any('"' in line for line in lines):
-        rows = _pack(_unquote(path, lines, separator))
-    else:
-        rows = pc.ascii_split_whitespace(pa.array(lines, pa.large_string()))
-    return Rows(rows.values, rows.offsets.to_numpy(), separator)
-
-
-def _find_separator(path: Path, lines: Sequence[str]) -> str:
-    """The separator that splits most lines alike; in a close call, the one that yields most numbers."""
-    filled = (line for line in lines if line.strip() and not line.startswith(COMMENT_MARKS))
-    sample = [_QUOTED.sub("q", line) for line in islice(filled, 60)]
-    if not sample:
-        return ","
-
-    def merit(separator: str) -> float:
-        widths = [len(line.split()) if separator == " " else line.count(separator) + 1 for line in sample]
-        width, alike = Counter(reversed(widths)).most_common(1)[0]
-        if width == 1:
-            return 0
-        cells = sample[-1][:500].split(None if separator == " " else separator)
-        numbers = sum(bool(re.fullmatch(r"-?\d+([.,]\d+)?", cell.strip())) for cell in cells)
-        return alike + 1.5 * numbers / len(cells)
-
-    separator = max(_SEPARATORS, key=merit)
-    _check_size(path, columns=max(line.count(separator) for line in sample) + 1)
-    return separator
-
-
-def _without_needless_quotes(lines: list[str], separator: str) -> list[str] | None:
-    """The lines without the quotes around simple cells, such as R's names, or None if other quotes remain.
-
-    Splitting such lines is five times quicker than parsing them.
-    """
-    simple = re.compile(rf'"(?<![^{separator}]")([^"{separator}]*)"(?![^{separator}])')
-    plain = [simple.sub(itemgetter(1), line) if '"' in line else line for line in lines]
-    return None if any('"' in line for line in plain) else plain
-
-
-def _unquote(path: Path, lines: list[str], separator: str) -> Iterator[list[str]]:
-    """One row for each line, so that messages can name lines: a cell's line breaks leave empty rows."""
-    ended = (line.rstrip(" ") + "\n" for line in lines)
-    reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
-    done = 0
-    try:
-        for row in reader:
-            yield row or [""]
-            yield from [[]] * (reader.line_num - done - 1)
-            done = reader.line_num
-    except csv.Error as error:
+        yield
+    except InputError:
+        raise
+    except UnicodeError:
         raise InputError(
-            f"{path.name}, line {done + 1}: a quotation mark is out of place ({error})"
+            f'{path.name} is not in UTF-8, UTF-16 or Windows-1252; save it as "CSV UTF-8"'
         ) from None
+    except Exception as error:  # each library has errors of its own for a damaged file
+        raise InputError(f"cannot read {path.name}: {one_line(error)}") from error
 
 
-def _pack(rows: Iterable[list[str]]) -> pa.Array:
-    remaining = iter(rows)
-    batches = [pa.array(batch, _ROWS) for batch in iter(lambda: list(islice(remaining, 64)), [])]
-    return pa.concat_arrays(batches or [pa.array([], _ROWS)])
+def _arranged(
+    grid: Grid, how: Reading, wanted: Sequence[str], samples: Collection[str]
+) -> tuple[Table, list[str]]:
+    if table := turning.declared(grid, how.id, how.drop, how.columns):
+        return table, grid.notes
+    layout = find_layout(grid, () if how.transpose else wanted, how.header_row)
+    stems = list(filter(None, starred(layout.names, how.columns, grid.path.name))) if how.columns else []
+    if how.transpose or sum(stem in samples for stem in stems) > len(stems) / 2:
+        return turning.turned(grid, layout, how.id, how.drop, how.columns), grid.notes
+    return turning.upright(grid, layout), grid.notes
 
 
-def _read_excel(path: Path, wanted: Sequence[str]) -> Rows:
-    import openpyxl
+def _without_codes(table: Table, missing: Sequence[str], notes: list[str]) -> Table:
+    """The table without the user's codes for a missing value; or, if there are none, without evident ones."""
+    named, guessed = [read_number(text, Notation()) for text in missing], {}
 
-    with zipfile.ZipFile(path) as archive:
-        _check_size(path, size=sum(member.file_size for member in archive.infolist()))
-    sheets: dict[str, list[list[str]]] = {}
-    with path.open("rb") as stream:
-        for sheet in openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets:
-            sheet.reset_dimensions()  # some writers record them wrongly
-            rows, width = sheets.setdefault(sheet.title, []), 0
-            for row in sheet.values:
-                rows.append(["" if value is None else str(value) for value in row])
-                width = max(width, len(row))
-                _check_size(path, cells=len(rows) * width)
+    def cleared(column: Column) -> Column:
+        codes = named or _evident_codes(column.numbers)
+        if codes and not named:
+            guessed[column.name] = codes
+        gone = np.isin(column.numbers, codes) | (column.texts is not None and np.isin(column.texts, missing))
+        texts = None if column.texts is None else np.where(gone, "", column.texts)
+        return replace(column, numbers=np.where(gone, np.nan, column.numbers), texts=texts)
 
-    def merit(title: str) -> tuple[int, int]:
-        top = {cell.strip() for row in sheets[title][:30] for cell in row}
-        return len(top.intersection(wanted)), sum(map(len, sheets[title]))
+    X, special = np.require(table.numbers, requirements="W"), dict(table.special)
+    suspect = np.isin(np.fmin.reduce(X), _LOW_CODES) | np.isin(np.fmax.reduce(X), _HIGH_CODES)
+    for j in range(X.shape[1]) if missing else np.flatnonzero(suspect).tolist():
+        column = cleared(table.column(j))
+        X[:, j] = column.numbers
+        if j in special:
+            special[j] = column
+    extras = list(map(cleared, table.extras))
+    if guessed:
+        codes = quoted(sorted({code for each in guessed.values() for code in each}))
+        where = f"{counted(len(guessed), 'column')}: {quoted(guessed)}"
+        notes.append(f"read {codes} as missing in {where}; --missing names the codes instead")
+    return replace(table, numbers=X, special=special, extras=extras)
 
-    title = max(sheets, key=merit)
-    width = max(map(len, sheets[title]), default=0)
-    packed = _pack(row + [""] * (width - len(row)) for row in sheets[title])
-    return Rows(packed.values, packed.offsets.to_numpy(), sheet=title if len(sheets) > 1 else "")
 
-
-def _read_parquet(path: Path) -> Rows:
-    from pyarrow import parquet
-
-    with parquet.ParquetFile(path) as file:
-        n, p = file.metadata.num_rows, file.metadata.num_columns
-        _check_size(path, n, p, n * p)
-        table = file.read()
-    names = table.column_names
-    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
-    order = sorted(range(len(names)), key=lambda j: names[j] not in index)  # pandas stores its index last
-    chunks = []
-    for j in order:
-        chunks.append(pa.array([re.sub(r"__index_level_\d+__", "", names[j])], pa.large_string()))
-        chunks += table.column(j).cast(pa.large_string()).fill_null("").chunks
-    by_row = np.arange(len(names) * (n + 1)).reshape(len(names), n + 1).T.ravel()
-    return Rows(pa.concat_arrays(chunks).take(by_row), np.arange(n + 2) * len(names))
+def _evident_codes(numbers: np.ndarray) -> Sequence[float]:
+    """The customary codes among some numbers that lie far from all the others, or alone below zero."""
+    others = numbers[np.isfinite(numbers) & ~np.isin(numbers, _LOW_CODES + _HIGH_CODES)]
+    if len(others) < 5 or not np.ptp(others):
+        return []
+    low, high, far = others.min(), others.max(), 2 * np.ptp(others)
+    below = [code for code in _LOW_CODES if code in numbers and (low >= 0 or code < low - far)]
+    # A long upper tail is common, so a high code must also repeat.
+    return below + [code for code in _HIGH_CODES if (numbers == code).sum() > 1 and code > high + far]

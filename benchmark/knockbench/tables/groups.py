@@ -6,7 +6,8 @@ from pathlib import Path
 
 from knockbench.errors import InputError
 from knockbench.tables.columns import fold
-from knockbench.tables.files import COMMENT_MARKS, read_rows
+from knockbench.tables.files import read_grid
+from knockbench.tables.grid import COMMENT_MARKS
 from knockbench.tables.names import counted, quoted
 
 _GROUP_NAME = re.compile(r"group|cluster|pathway|module|set|block", re.IGNORECASE)
@@ -15,8 +16,8 @@ _GROUP_NAME = re.compile(r"group|cluster|pathway|module|set|block", re.IGNORECAS
 def read_groups(path: str | Path, names: Sequence[str], notes: list[str]) -> list[str | None]:
     """Each variable's group, or None, from a column of variables and one of groups. A header is optional."""
     path = Path(path).expanduser()
-    file = read_rows(path)
-    rows = [[" ".join(cell.split()) for cell in file[line]] for line in range(len(file))]
+    grid = read_grid(path)
+    rows = [grid.line(i) for i in range(len(grid.lengths))]
     places = {fold(name): j for j, name in enumerate(names)} | {name: j for j, name in enumerate(names)}
     rows = [row for row in rows if any(row) and (row[0] in places or not row[0].startswith(COMMENT_MARKS))]
     width = max(map(len, rows), default=0)

@@ -2,147 +2,157 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
-from knockbench.arrays import IntArray
 from knockbench.errors import InputError
 from knockbench.tables import columns
-from knockbench.tables.names import counted, names_identifier, names_rows, quoted
-from knockbench.tables.table import Table
+from knockbench.tables.names import (
+    IDENTIFIER,
+    PERSON,
+    POSITION,
+    ROW_LABEL,
+    SAMPLE_ID,
+    counted,
+    is_called,
+    matches,
+    quoted,
+)
+from knockbench.tables.table import Column, Table
 
-Keys = Sequence[str | None]
+Keys = Sequence[str]
 Spelling = Callable[[Keys, Keys], tuple[Keys, Keys]]
-_BARCODE = re.compile(r"tcga-\w\w-\w{4}(-\d\d.*)?")
-_PATIENT, _SAMPLE = 12, 15  # lengths of TCGA-3N-A9WB and TCGA-3N-A9WB-06
+BARCODE = re.compile(r"tcga-\w\w-\w{4}(-\d\d.*)?")
+PATIENT, SAMPLE = 12, 15  # lengths of TCGA-3N-A9WB and TCGA-3N-A9WB-06
 
 
-@dataclass(frozen=True)
-class Join:
-    """The rows of two tables that belong together, in the first table's order."""
-
-    left: IntArray
-    right: IntArray
-    notes: list[str]
-
-
-def find_identifiers(table: Table, key: int | None, excepted: Collection[int]) -> list[int]:
-    """The identifier columns, with the one that the user named first."""
-    found = [j for j in columns.identifiers(table) if j != key and j not in excepted]
-    return found if key is None else [key, *found]
+def key_columns(table: Table, id: str | None) -> list[Column]:
+    """The identifiers, with the one called `id` first, and without the row numbers of R and pandas."""
+    found = [column for column in table.extras if columns.is_identifier(column, column is table.extras[0])]
+    found += map(table.column, columns.identifiers(table))
+    named = [table.named(id)] if id and matches(id, table.all_names) else []
+    return named + [key for key in found if not _is_position(key) and not (id and matches(id, [key.name]))]
 
 
-def check_unique(table: Table, identifiers: Sequence[int], key: int | None) -> list[str]:
-    """Refuse a table in which no identifier tells the rows apart, and note any other that repeats."""
-    repeats, unique = {}, False
-    for j in identifiers:
-        counts = Counter(filter(None, table.texts(j)))
-        coarse = len(counts) <= counts.total() / 5 and not names_rows(table.names[j])
-        if j != key and (coarse or _is_position(table, j)):
-            continue
-        if len(counts) < counts.total():
-            repeats[j] = [text for text, count in counts.items() if count > 1]
-        unique |= j not in repeats and counts.total() > len(table.numbers) / 2
-    if key in repeats or (repeats and not unique):
-        j = next(iter(repeats))
-        raise _repeated(table, j, repeats[j])
-    return [
-        f"{table.names[j]!r} repeats ({quoted(values, 2)}); the rows are still analysed as independent"
-        for j, values in list(repeats.items())[:1]
-    ]
+def check_unique(keys: Sequence[Column], id: str | None) -> None:
+    """Refuse a table in which the identifier called `id` repeats, or in which none tells the rows apart."""
+    repeating = [key for key in keys if repeats(key) or (id and matches(id, [key.name]) and _repeated(key))]
+    unique = any(not _repeated(key) and key.filled.mean() > 0.5 for key in keys)
+    if repeating and (not unique or (id and matches(id, [repeating[0].name]))):
+        raise repeat_error(
+            repeating[0], "keep one row for each or, if this column is no identifier, use --drop"
+        )
 
 
-def join(left: Table, left_keys: Sequence[int], right: Table, right_keys: Sequence[int]) -> Join:
-    """Match rows on the pair of identifier columns that matches most of them."""
-    typed = [{j: table.texts(j) for j in keys} for table, keys in ((left, left_keys), (right, right_keys))]
-    for table, candidates in zip((left, right), typed, strict=True):
-        if not candidates:
-            raise InputError(
-                f"{table.source} has no identifier column to join on; name it with --id, "
-                "or use --transpose if the samples are in columns"
-            )
+def repeats(key: Column) -> bool:
+    """Whether an identifier repeats although it stands for a row or a person, unlike a site's."""
+    fine = len(set(key.labels)) > key.filled.sum() / 5
+    return bool(_repeated(key)) and (fine or is_called(key.name, ROW_LABEL, PERSON))
 
-    def merit(option: tuple[int, int, Spelling]) -> tuple[float, bool, bool]:
-        j, k, spelling = option
-        ours, theirs = (Counter(filter(None, keys)) for keys in spelling(typed[0][j], typed[1][k]))
-        shared = ours.keys() & theirs.keys()
-        unique = all(ours[key] == theirs[key] == 1 for key in shared)
-        alike = left.names[j].casefold() == right.names[k].casefold()
-        # Small whole numbers match whatever they count, so the columns' names must decide.
-        counting = columns.is_row_number(left, j) or columns.is_row_number(right, k)
-        named = names_rows(left.names[j]) + names_rows(right.names[k]) + alike
-        trust = 100.0 ** (named - 3) if counting else 1.0
-        return len(shared) * trust * (0.9 if spelling is _by_barcode else 1), unique, alike
 
-    spellings: list[Spelling] = [_as_typed, _loosely, _by_barcode]
-    j, k, spelling = max(product(typed[0], typed[1], spellings), key=merit)
-    ours, theirs = spelling(typed[0][j], typed[1][k])
+def repeat_error(key: Column, advice: str, values: Keys = ()) -> InputError:
+    """The error for an identifier that repeats."""
+    shown = quoted(values or _repeated(key), 3)
+    return InputError(
+        f"{key.origin.source} has repeated identifiers in column {key.name!r}: {shown}; {advice}"
+    )
+
+
+def join(left: Table, right: Table, used: Sequence[Column], id: str | None, notes: list[str]) -> Table:
+    """The matched rows of `left`, with the `used` columns of `right` as extras.
+
+    The pair of identifiers that matches most rows decides. One may repeat on the right if its rows agree.
+    """
+
+    options = product(_join_keys(left, right, used, id), _join_keys(right, left, used, id), _SPELLINGS)
+    first, second, spelling = max(options, key=lambda option: _merit(*option))
+    ours, theirs = spelling(list(first.labels), list(second.labels))
     shared = set(filter(None, ours)) & set(theirs)
     if not shared:
-        raise _no_match(left, j, right, k)
+        raise _no_match(left, first, second)
+    sources = left.origin.source, right.origin.source
+    notes.append(
+        f"joined {first.name!r} of {sources[0]} to {second.name!r} of {sources[1]}{_SPELLINGS[spelling]}"
+    )
+    for key, keys, source in zip((first, second), (ours, theirs), sources, strict=True):
+        if lone := [label for label, each in zip(key.labels, keys, strict=True) if each not in shared]:
+            notes.append(f"left out {counted(len(lone), 'row')} of {source} with no match: {quoted(lone, 3)}")
 
-    notes = [f"joined {left.names[j]!r} of {left.source} to {right.names[k]!r} of {right.source}"]
-    if spelling is not _as_typed:
-        notes[0] += ", by TCGA barcode" if spelling is _by_barcode else ", ignoring case and punctuation"
-    first_rows = []
-    for table, column, keys in ((left, j, ours), (right, k, theirs)):
-        texts = table.texts(column)
-        rows = sorted((i for i, key in enumerate(keys) if key in shared), key=lambda i: texts[i] or "")
-        # Two samples of one patient are no error on the left, where the lower sample code is the tumour.
-        by_patient = table is left and spelling is _by_barcode
-        counts = Counter(texts[i] if by_patient else keys[i] for i in rows)
-        if repeats := [texts[i] for i in rows if counts[texts[i] if by_patient else keys[i]] > 1]:
-            raise _repeated(table, column, list(dict.fromkeys(repeats)))
-        first = {keys[i]: i for i in reversed(rows)}
-        first_rows.append(first)
-        if later := [texts[i] for i in rows if first[keys[i]] != i]:
-            notes.append(
-                f"left out {counted(len(later), 'further sample')} of the same patients, "
-                f"keeping the lowest sample code: {quoted(later, 3)}"
+    place: dict[str, int] = {}
+    for i in (i for i, key in enumerate(theirs) if key in shared):
+        k = place.setdefault(theirs[i], i)
+        for name in (column.name for column in used if column.labels[i] != column.labels[k]):
+            raise repeat_error(
+                second, f"its rows differ in {name!r}, so keep one of them", [second.labels[i]]
             )
-        if lone := [text or "" for text, key in zip(texts, keys, strict=True) if key not in shared]:
-            notes.append(
-                f"left out {counted(len(lone), 'row')} of {table.source} with no match: {quoted(lone, 3)}"
-            )
-    order = sorted(first_rows[0].values())
-    return Join(np.array(order), np.array([first_rows[1][ours[i]] for i in order]), notes)
+    if merged := sum(key in shared for key in theirs) - len(place):
+        notes.append(f"merged {counted(merged, 'row')} of {sources[1]} into others that agree with them")
+    taken = {second.name, *(column.name for column in used)}
+    if unused := [name for name in right.all_names if name and name not in taken]:
+        notes.append(f"did not use {counted(len(unused), 'other column')} of {sources[1]}: {quoted(unused)}")
 
-
-def join_keys(table: Table, identifiers: Sequence[int], other: Table, excepted: Collection[int]) -> list[int]:
-    """The columns worth trying in a join: identifiers, and a first column that the other table has too."""
-    keys = [
-        j
-        for j in identifiers
-        if not _is_position(table, j)
-        and (
-            names_identifier(table.names[j])
-            or table.names[j] in other.names
-            or not columns.is_row_number(table, j)
-        )
+    rows = np.flatnonzero([key in shared for key in ours])
+    partners = np.array([place[ours[i]] for i in rows.tolist()])
+    # The key and the other file's patients come along, so that their repeats are seen.
+    own = replace(first.take(rows), name=first.name if is_called(first.name, IDENTIFIER) else SAMPLE_ID)
+    patients = [
+        key.take(partners) for key in key_columns(right, None) if is_called(key.name, ROW_LABEL, PERSON)
     ]
-    if 0 not in (*identifiers, *excepted) and table.names[0] in other.names:
-        keys.append(0)
+    left = left.take(rows)
+    extras = [*(column.take(partners) for column in used), *left.extras, own, *patients]
+    return replace(left, extras=extras, unwanted=[*left.unwanted, *matches(first.name, left.names)[:1]])
+
+
+def _merit(first: Column, second: Column, spelling: Spelling) -> tuple[float, bool, bool]:
+    ours, theirs = (Counter(filter(None, keys)) for keys in spelling(list(first.labels), list(second.labels)))
+    shared = ours.keys() & theirs.keys()
+    unique = all(ours[key] == theirs[key] == 1 for key in shared)
+    alike = first.name.casefold() == second.name.casefold()
+    # Small whole numbers match whatever they count, so the columns' names must decide.
+    counting = any(columns.counts_rows(np.sort(key.numbers)) for key in (first, second))
+    named = is_called(first.name, ROW_LABEL) + is_called(second.name, ROW_LABEL) + alike
+    trust = 100.0 ** (named - 3) if counting else 1.0
+    return len(shared) * trust * (0.9 if spelling is _by_barcode else 1), unique, alike
+
+
+def _join_keys(table: Table, other: Table, used: Sequence[Column], id: str | None) -> list[Column]:
+    """The columns worth trying in a join: identifiers, and a first column that the other table has too."""
+    keys = key_columns(table, id)
+    if id and matches(id, table.all_names):
+        return keys[:1]
+    keys = [
+        key
+        for key in keys
+        if is_called(key.name, IDENTIFIER) or key.name in other.names or not columns.counts_rows(key.numbers)
+    ]
+    if table.names and table.names[0] in set(other.names) - {"", *(column.name for column in used)}:
+        keys += [] if _is_position(table.column(0)) else [table.column(0)]
+    if not keys:
+        raise InputError(
+            f"{table.origin.source} has no identifier column to join on; name it with --id, "
+            "or use --transpose if the samples are in columns"
+        )
     return keys
 
 
-def _is_position(table: Table, j: int) -> bool:
-    """Whether a column is the row numbers that R or pandas adds."""
-    name = table.names[j]
-    unnamed = name in ("", "X", "...1", "V1") or name.casefold().startswith(
-        ("unnamed", "index", "row", "obs")
+def _repeated(key: Column) -> list[str]:
+    return [label for label, count in Counter(key.labels[key.filled]).items() if count > 1]
+
+
+def _is_position(key: Column) -> bool:
+    return (
+        is_called(key.name, POSITION) and key.numbers.min() <= 1 and columns.counts_rows(np.sort(key.numbers))
     )
-    numbers = table.numbers[:, j]
-    return unnamed and not np.isnan(numbers).any() and numbers.min() <= 1 and columns.is_row_number(table, j)
 
 
 def _as_typed(ours: Keys, theirs: Keys) -> tuple[Keys, Keys]:
     return ours, theirs
 
 
-def _loosely(ours: Keys, theirs: Keys) -> tuple[Keys, Keys]:
+def loosely(ours: Keys, theirs: Keys = ()) -> tuple[Keys, Keys]:
     """Undo what R does to names (dots, a leading X) and a spreadsheet to numbers (zeros, a decimal part)."""
 
     def respell(key: str) -> str:
@@ -151,33 +161,31 @@ def _loosely(ours: Keys, theirs: Keys) -> tuple[Keys, Keys]:
             return digits[1]
         return re.sub(r"[-_. ]+", "-", key)
 
-    return [key and respell(key) for key in ours], [key and respell(key) for key in theirs]
+    return list(map(respell, ours)), list(map(respell, theirs))
 
 
 def _by_barcode(ours: Keys, theirs: Keys) -> tuple[Keys, Keys]:
     """TCGA barcodes cut to the coarser side's level: the patient or the sample."""
-    sides = [
-        [key if key and _BARCODE.fullmatch(key) else None for key in keys] for keys in _loosely(ours, theirs)
-    ]
-    lengths = [max(map(len, filter(None, keys)), default=0) for keys in sides]
-    length = _PATIENT if min(lengths) < _SAMPLE else _SAMPLE
-    return [key and key[:length] for key in sides[0]], [key and key[:length] for key in sides[1]]
+    sides = [[key if BARCODE.fullmatch(key) else "" for key in keys] for keys in loosely(ours, theirs)]
+    length = PATIENT if min(max(map(len, keys), default=0) for keys in sides) < SAMPLE else SAMPLE
+    return [key[:length] for key in sides[0]], [key[:length] for key in sides[1]]
 
 
-def _repeated(table: Table, j: int, values: Sequence[str | None]) -> InputError:
-    return InputError(
-        f"{table.source} has repeated identifiers in column {table.names[j]!r}: {quoted(values, 3)}; "
-        "keep one row for each or, if this column is no identifier, use --id or --drop"
+_SPELLINGS: dict[Spelling, str] = {
+    _as_typed: "",
+    loosely: ", ignoring case and punctuation",
+    _by_barcode: ", by TCGA barcode",
+}
+
+
+def _no_match(left: Table, first: Column, second: Column) -> InputError:
+    fix = "check --id, or use --columns 'PREFIX *' if the samples' names have a prefix"
+    for spelling in (loosely, _by_barcode):
+        headers, keys = spelling(left.names, list(second.labels))
+        if set(filter(None, headers)) & set(keys):
+            fix = "the samples seem to be in columns, so add or remove --transpose"
+    ours, theirs = (
+        f"{key.origin.source} has {next(filter(None, key.labels), '')!r} in column {key.name!r}"
+        for key in (first, second)
     )
-
-
-def _no_match(left: Table, j: int, right: Table, k: int) -> InputError:
-    ours, theirs = (next(filter(None, table.texts(key)), "") for table, key in ((left, j), (right, k)))
-    headers, keys = _by_barcode(left.names, right.texts(k))
-    loose_headers, loose_keys = _loosely(left.names, right.texts(k))
-    turned = set(filter(None, [*headers, *loose_headers])) & {*keys, *loose_keys}
-    fix = "the samples seem to be in columns, so add or remove --transpose" if turned else "check --id"
-    return InputError(
-        f"no identifiers match: {left.source} has {ours!r} in column {left.names[j]!r}, "
-        f"and {right.source} has {theirs!r} in column {right.names[k]!r}; {fix}"
-    )
+    return InputError(f"no identifiers match: {ours}, and {theirs}; {fix}")

@@ -1,183 +1,162 @@
-"""Where a table lies in its file: the header, the lines of data and the width."""
+"""Where a table lies among the cells of its file: its header, its lines of data and its width."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow.compute as pc
-from numpy.lib.stride_tricks import sliding_window_view
 
-from knockbench.arrays import BoolArray, FloatArray, IntArray
+from knockbench.arrays import IntArray
 from knockbench.errors import InputError
-from knockbench.tables.files import COMMENT_MARKS, Rows
-from knockbench.tables.names import counted, names_annotation, names_identifier, names_summary, quoted
+from knockbench.tables.grid import COMMENT_MARKS, Grid
+from knockbench.tables.names import ANNOTATION, CLOSING, IDENTIFIER, TOTAL, counted, is_called, quoted
+
+_MOST_CLOSING = 8  # lines of totals, counts, means and the like
 
 
-@dataclass(frozen=True)
-class Layout:
-    """A table's place among the cells of its file."""
+class Layout(NamedTuple):
+    """A table's place in its grid."""
 
     names: list[str]
-    header_start: int  # the offset of the first column's name
-    starts: IntArray  # the offset of each line of data
-    notes: list[str]
+    body: IntArray  # the lines of data
 
 
-class _Lines:
-    """A file's lines, with what their cells hold."""
-
-    def __init__(self, rows: Rows, numbers: FloatArray, words: BoolArray) -> None:
-        self.rows, self.numbers, self.words = rows, numbers, words
-        self.lengths = np.diff(rows.bounds)
-        self.filled = np.append(words | ~np.isnan(numbers), False)
-        self.counts = np.zeros(len(rows), dtype=int)  # of filled cells
-        self.counts[self.lengths > 0] = np.add.reduceat(
-            self.filled, rows.bounds[:-1][self.lengths > 0], dtype=np.int32
-        )
-
-    def span(self, line: int) -> slice:
-        return slice(*self.rows.bounds[line : line + 2])
-
-    def first_cells(self, lines: IntArray) -> list[str]:
-        return [text.strip() for text in self.rows.cells.take(self.rows.bounds[lines]).to_pylist()]
-
-    def has_numbers(self, line: int) -> bool:
-        return line < len(self.rows) and not np.isnan(self.numbers[self.span(line)]).all()
-
-    def heads_numbers(self, line: int) -> bool:
-        """Whether a line is all words, with numbers soon below."""
-        return not self.has_numbers(line) and any(map(self.has_numbers, range(line + 1, line + 4)))
-
-
-def find_layout(
-    rows: Rows, numbers: FloatArray, words: BoolArray, wanted: Sequence[str], source: str
-) -> Layout:
-    """Find the table. The names of `wanted` columns help to tell its header from other lines."""
-    lines = _Lines(rows, numbers, words)
-    if not lines.counts.any():
+def find_layout(grid: Grid, wanted: Sequence[str] = (), header_row: int | None = None) -> Layout:
+    """Find the table, and note what is skipped. The names of `wanted` columns help to find the header."""
+    source, counts = grid.path.name, np.count_nonzero(grid.has_text | ~np.isnan(grid.numbers), axis=1)
+    if not counts.any():
         raise InputError(f"{source} is empty")
-    top = _find_header(lines, {name.casefold() for name in wanted}, source)
-    notes = []
-    if above := np.count_nonzero(lines.counts[:top]):
-        notes.append(f"skipped {counted(above, 'line')} above the header")
-    body = _find_body(lines, top, notes)
+    if header_row is not None and not (0 < header_row <= len(counts) and counts[header_row - 1]):
+        raise InputError(f"--header-row is {header_row}, but {source} has nothing in that {grid.unit}")
+    top = header_row - 1 if header_row else _find_header(grid, counts, {name.casefold() for name in wanted})
+    if above := np.count_nonzero(counts[:top]):
+        grid.notes.append(f"skipped {counted(above, 'line')} above the header")
+    header = grid.line(top)
+    named = list(filter(None, header))
+    if not header_row and len(named) > 2 * len(set(named)):
+        raise InputError(
+            f"{source}, {grid.unit} {top + 1} repeats {quoted(named[-1:])}, so it is no header; "
+            f"give the number of the {grid.unit} that holds the names with --header-row"
+        )
+    body = _find_body(grid, counts, top)
     if not body.size:
         raise InputError(f"{source} has a header but no rows of data")
-    shift, width = _find_width(lines, rows[top], body, source)
-    if shift:
-        notes.append("read the first column as row names, since the header is one cell short")
-    names = [" ".join(name.split()) for name in [""] * shift + rows[top]][:width]
+    names = _fit_header(grid, header, body)
     names[0] = re.sub(r"^#+ ?(?=\w)(?!of )", "", names[0])
-    starts = rows.bounds[body]
-    leading = starts[:100]
-    if extra := _extra_headers(lines_at(numbers, leading, width), lines_at(words, leading, width)):
-        notes.append(f"skipped {counted(extra, 'further header line')}")
-    return Layout(names, int(rows.bounds[top]) - shift, starts[extra:], notes)
+    return Layout(names, body)
 
 
-def lines_at(flat: np.ndarray, starts: IntArray, width: int) -> np.ndarray:
-    """The lines that begin at `starts`, as a matrix, from one value for each cell of a file."""
-    return sliding_window_view(flat, width)[starts]
-
-
-def _find_header(lines: _Lines, wanted: set[str], source: str) -> int:
+def _find_header(grid: Grid, counts: IntArray, wanted: set[str]) -> int:
     """The first line that is no comment and is about as full as any, unless a later one fits better."""
-    rows, counts = lines.rows, lines.counts
     used = np.flatnonzero(counts)[:2000]
-    comment = np.array([text.startswith(COMMENT_MARKS) for text in lines.first_cells(used)])
+    comment = np.array([text.startswith(COMMENT_MARKS) for text in grid.spelt((used, 0))])
     plain = (used if comment.all() else used[~comment])[:100].tolist()
     most = counts[plain].max()
 
     def hits(line: int) -> int:
-        return len(wanted.intersection(map(str.casefold, rows[line]))) if wanted else 0
+        texts = grid.texts[grid.codes[line, grid.has_text[line]]]
+        return len(wanted.intersection(map(str.casefold, texts)))
+
+    def has_numbers(lines: int | slice) -> bool:
+        return not np.isnan(grid.numbers[lines]).all()
 
     # R leaves the header cell of its row names out or empty, which in a narrow table is a large share.
-    full = [
-        line
-        for line in plain
-        if counts[line] > 0.6 * most or (counts[line] == most - 1 and (not rows[line][0] or hits(line)))
-    ][:8]
-    top = full[0]
-    for line in full[1:]:  # a block of "key, value" lines ends at an empty line
-        if not counts[line - 1] and counts[line] == most and lines.heads_numbers(line):
-            top = line
-    top = max((line for line in full if line == top or (line > top and lines.heads_numbers(line))), key=hits)
+    nearly = [line for line in plain if counts[line] == most - 1 and (not grid.codes[line, 0] or hits(line))]
+    full = [line for line in plain if counts[line] > 0.6 * most or line in nearly][:8]
+    heading = [line for line in full[1:] if not has_numbers(line) and has_numbers(slice(line + 1, line + 4))]
+    # A block of "key, value" lines ends at an empty line.
+    top = max((line for line in heading if not counts[line - 1] and counts[line] == most), default=full[0])
+    later = [line for line in heading if line > top]
+    top = max([top, *later], key=lambda line: (hits(line), line <= top + 1 and counts[line] >= most - 1))
     above = used[used < top][-1:].tolist()
     commented = bool(above) and counts[above[0]] >= counts[top] - 1  # "#id,age,..." may be the header
-    if not hits(top) and _is_data(lines, top, [line for line in plain if line > top][:5]):
-        if not commented:
-            raise InputError(f"{source} has no header: line {top + 1} holds data; add a line of column names")
-        return above[0]
-    return above[0] if commented and lines.has_numbers(top) and hits(above[0]) > hits(top) else top
+    if not hits(top) and _is_data(grid, top, [line for line in plain if line > top][:5]):
+        if commented:
+            return above[0]
+        raise InputError(
+            f"{grid.path.name} has no header: {grid.unit} {top + 1} holds data; add a line of column names "
+            f"or, if those are names, use --header-row {top + 1}"
+        )
+    return above[0] if commented and has_numbers(top) and hits(above[0]) > hits(top) else top
 
 
-def _is_data(lines: _Lines, line: int, below: list[int]) -> bool:
+def _is_data(grid: Grid, line: int, below: list[int]) -> bool:
     """Whether a would-be header has numbers wherever the next rows do. Some headers are numbers too."""
-    numbers, first = lines.numbers[lines.span(line)], lines.rows[line][0]
-    following = [lines.numbers[lines.span(other)][-len(numbers) :] for other in below]
-    beneath = np.array([row for row in following if len(row) == len(numbers)])
-    numeric = np.isfinite(numbers)
-    if not (numeric.any() and beneath.size and first) or names_identifier(first) or names_annotation(first):
+    beneath = grid.numbers[[other for other in below if grid.lengths[other] == grid.lengths[line]]]
+    numbers, first = grid.numbers[line, np.isfinite(grid.numbers[line])], grid.spelt(([line], 0))[0]
+    if not (numbers.size and beneath.size and first) or is_called(first, IDENTIFIER, ANNOTATION):
         return False
-    if np.isfinite(beneath[:, lines.words[lines.span(line)]]).any():
-        return False
-    steps = np.diff(numbers[numeric])
+    steps = np.diff(numbers)
     counting = (len(steps) > 1 and (steps == 1).all()) or (len(steps) > 8 and (steps > 0).all())
-    fractions = beneath[np.isfinite(beneath)] % 1 > 0
-    return not counting and not (
-        len(steps) > 3 and not (numbers[numeric] % 1).any() and fractions.mean() > 0.5
-    )
+    keys = len(steps) > 3 and not (numbers % 1).any() and (beneath[np.isfinite(beneath)] % 1 > 0).mean() > 0.5
+    return not (counting or keys or np.isfinite(beneath[:, grid.words(line)]).any())
 
 
-def _find_body(lines: _Lines, top: int, notes: list[str]) -> IntArray:
-    """The lines below the header, but for empty ones, comments, repeated headers, footnotes and totals."""
-    rows, counts = lines.rows, lines.counts
+def _find_body(grid: Grid, counts: IntArray, top: int) -> IntArray:
+    """The lines below the header, but for empty ones, comments, further headers, footnotes and totals."""
     body = top + 1 + np.flatnonzero(counts[top + 1 :])
-    first, header = lines.first_cells(body), rows[top]
-    skip: BoolArray = np.array(
-        [
-            (text.startswith(COMMENT_MARKS) and (counts[line] == 1 or lines.lengths[line] < len(header)))
-            or (text == header[0] and counts[line] == counts[top] and rows[line] == header)
-            for text, line in zip(first, body.tolist(), strict=True)
-        ],
-        dtype=np.bool_,
-    )
+    if empty := np.count_nonzero(((counts == 0) & (grid.lengths > 0))[top : body.max(initial=top)]):
+        grid.notes.append(f"skipped {counted(empty, 'empty row')}")
+    if extra := _further_headers(grid, body[:100]):
+        grid.notes.append(f"skipped {counted(extra, 'further header line')}")
+    body, header = body[extra:], grid.line(top)
+    first = grid.texts[grid.codes[body, 0]].tolist()
+    labelled = len(set(first)) > len(first) / 2  # so that "total" is no category, as of a gastrectomy
+    skip = np.zeros(len(body), bool)
+    for k, (text, line) in enumerate(zip(first, body.tolist(), strict=True)):
+        comment = text.startswith(COMMENT_MARKS) and (counts[line] == 1 or grid.lengths[line] < len(header))
+        repeated = text == header[0] and counts[line] == counts[top] and grid.line(line) == header
+        skip[k] = comment or repeated or (labelled and TOTAL.fullmatch(text) is not None)
     for k in reversed(range(len(body))):
         footnote = counts[body[k]] == 1 < len(header) and len(first[k].split()) > 1
-        if not (skip[k] or footnote or (names_summary(first[k]) and first.count(first[k]) == 1)):
+        if not (skip[k] or footnote or (is_called(first[k], CLOSING) and first.count(first[k]) == 1)):
             break
         skip[k] = True
-    if skipped := [first[k] for k in np.flatnonzero(skip)]:
-        notes.append(f"skipped {counted(len(skipped), 'line')} of comments or totals: {quoted(skipped, 2)}")
-    between = slice(top, body.max(initial=top))
-    if empty := np.count_nonzero((counts[between] == 0) & (lines.lengths[between] > 0)):
-        notes.append(f"skipped {counted(empty, 'empty row')}")
+    kept = np.flatnonzero(~skip)
+    skip[kept[_first_summary(grid, body[kept]) :]] = True
+    if skipped := [first[k] or f"{grid.unit} {body[k] + 1}" for k in np.flatnonzero(skip)]:
+        grid.notes.append(
+            f"skipped {counted(len(skipped), 'line')} of comments or totals: {quoted(skipped, 2)}"
+        )
     return body[~skip]
 
 
-def _find_width(lines: _Lines, header: list[str], body: IntArray, source: str) -> tuple[int, int]:
-    """Whether the header lacks a first cell, as R writes it, and the number of columns."""
-    starts, lengths = lines.rows.bounds[body], lines.lengths[body]
-    usual = int(np.bincount(lengths).argmax())
-    named = max(j for j, name in enumerate(header) if name) + 1
-    shift = 0
-    if usual == len(header) + 1:
-        beyond = pc.utf8_trim_whitespace(lines.rows.cells.take(starts[lengths == usual] + named))
-        first = lines.first_cells(body)
-        shift = int(pc.max(pc.binary_length(beyond)).as_py() > 0 and len(set(first)) > 0.9 * len(first))
-    width = max(named + shift, min(usual, len(header)))
-    for k in np.flatnonzero(lengths != width):
-        if lengths[k] < width or lines.filled[starts[k] + width : starts[k] + lengths[k]].any():
-            found = counted(lengths[k], "cell")
-            raise InputError(f"{source}, line {body[k] + 1} has {found}, but the header has {width:,}")
-    return shift, width
+def _further_headers(grid: Grid, lines: IntArray) -> int:
+    """How many leading lines, such as units or TCGA's codes, have only words above the numeric columns."""
+    has_number, words = ~np.isnan(grid.numbers[lines, :1000]), grid.words(np.s_[lines, :1000])
+    leading = int(has_number.any(axis=1).argmax()) if len(lines) > 3 else 0
+    numeric = has_number.any(axis=0) & ~words[leading:].any(axis=0)
+    return int(np.cumprod(words[:leading, numeric].sum(axis=1) > 1).sum())
 
 
-def _extra_headers(numbers: FloatArray, words: BoolArray) -> int:
-    """How many leading rows, such as units or TCGA's codes, have only words above the numeric columns."""
-    numeric = (~np.isnan(numbers[3:])).any(axis=0) & ~words[3:].any(axis=0)
-    extra = 0
-    while extra < 3 < len(words) and words[extra, numeric].sum() > 1 and np.isnan(numbers[extra]).all():
-        extra += 1
-    return extra
+def _first_summary(grid: Grid, body: IntArray) -> int:
+    """Where the closing lines begin, whatever their label: at the sums or means of the rest."""
+    numbers = grid.numbers[body, :50]  # enough columns to leave no doubt
+    filled = grid.has_text[body, :50] | ~np.isnan(numbers)
+    for k in range(max(len(body) - _MOST_CLOSING, 5), len(body)):
+        shown = np.isfinite(numbers[k]) & np.isfinite(numbers[:k]).any(axis=0)
+        line, above = numbers[k, shown], np.ma.masked_invalid(numbers[:k, shown])
+        # The margins allow for rounding. A design's centre point is a mean too, but it lacks no label.
+        unlabelled = (filled[:k].all(axis=0) & ~filled[k]).any()
+        sums = abs(line - above.sum(axis=0)) < 0.005 * abs(line)
+        means = (abs(line - above.mean(axis=0)) < 0.01 * np.ma.ptp(above, axis=0)) & (line != 0) & unlabelled
+        agreeing = np.count_nonzero((sums & (above != line).all(axis=0)) | means)
+        if agreeing > len(line) / 2 and (agreeing > 1 or (unlabelled and sums.any())):
+            return k
+    return len(body)
+
+
+def _fit_header(grid: Grid, header: list[str], body: IntArray) -> list[str]:
+    """A name for each column. R leaves out that of its row names; any other misfit is an error."""
+    lengths = grid.lengths[body]
+    usual, named = int(np.bincount(lengths).argmax()), max(j for j, name in enumerate(header) if name) + 1
+    beyond = usual == len(header) + 1 and any(grid.spelt((body[lengths == usual], named)))
+    if beyond and len(set(grid.spelt((body, 0)))) > 0.9 * len(body):
+        grid.notes.append("read the first column as row names, since the header is one cell short")
+        header, named = ["", *header], named + 1
+    width = max(named, min(usual, len(header)))
+    spilt = (grid.has_text[body, width:] | ~np.isnan(grid.numbers[body, width:])).any(axis=1)
+    for k in np.flatnonzero((lengths < width) | spilt):
+        found = counted(lengths[k], "cell")
+        raise InputError(f"{grid.path.name}, line {body[k] + 1} has {found}, but the header has {width:,}")
+    return header[:width]

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from knockbench.arrays import FloatArray
+from knockbench.data.outcomes import Outcome
 from knockbench.tables import columns
-from knockbench.tables.frames import Covariates
 from knockbench.tables.table import Table
 
+RESTATING, AFTER_THE_EVENT = "restating the outcome", "that the outcome decides whether to fill (a leak)"
 _FEWEST_ROWS = 15  # with fewer, two columns may well agree by chance
 _FOLLOW_UP = re.compile(
     r"(^|[\W_])(os|dss|dfs|pfs|rfs|pfi|dfi|event|death|vital|survival|censored|cnsr"
@@ -18,8 +19,35 @@ _FOLLOW_UP = re.compile(
 )
 
 
-def restating(table: Table, values: FloatArray) -> list[int]:
-    """The columns that, wherever they are filled, are `values` in other units or under other labels."""
+def leaking(table: Table, outcome: Outcome) -> dict[int, str]:
+    """The columns that give the outcome away, each with the words that follow "column"."""
+    found = {j: RESTATING for part in outcome.parts for j in _restating(table, part)}
+    if outcome.is_classes or outcome.is_timed:
+        classes = outcome.parts[-1]
+        found |= {j: RESTATING for j in table.special if _decides(_codes(table, j), classes)}
+        found |= dict.fromkeys(_filled_by_class(table, classes), AFTER_THE_EVENT)
+    return found
+
+
+def revealing_arm(table: Table, arm: FloatArray) -> list[int]:
+    """The columns from which the arm can be read off, such as a finer coding of the treatment."""
+    if len(arm) < _FEWEST_ROWS:
+        return []
+    arms = [table.numbers[arm == code] for code in np.unique(arm)]
+    lows, highs = (np.sort([extreme.reduce(X) for X in arms], axis=0) for extreme in (np.fmin, np.fmax))
+    apart = (highs[:-1] < lows[1:]).all(axis=0)
+    with np.errstate(invalid="ignore"):
+        whole = np.flatnonzero(~(table.numbers[:20] % 1 > 0).any(axis=0)).tolist()
+    return [*np.flatnonzero(apart).tolist(), *(j for j in whole if _decides(_codes(table, j), arm))]
+
+
+def follow_up_names(names: Sequence[str]) -> list[str]:
+    """The names that suggest an endpoint rather than something known at baseline."""
+    return [name for name in names if _FOLLOW_UP.search(name) or name.casefold() in ("cens", "status")]
+
+
+def _restating(table: Table, values: FloatArray) -> list[int]:
+    """The columns that, wherever they are filled, are `values` in other units."""
     order = np.argsort(values, kind="stable")
     # A look at a few rows rules nearly every column out.
     probe = order[np.linspace(0, len(order) - 1, 40).astype(int)]
@@ -30,38 +58,40 @@ def restating(table: Table, values: FloatArray) -> list[int]:
         possible = ~mixed & ~(np.abs(steps[tied]) > 0).any(axis=0)
     found = []
     for j in np.flatnonzero(possible).tolist():
-        rows = order[table.filled[order, j]]
-        column, target = table.numbers[rows, j], values[rows]
-        if table.has_words[j]:
-            texts = table.texts(j)
-            labels, codes = np.unique([columns.fold(texts[i] or "") for i in rows], return_inverse=True)
-            if len(labels) != 2:
-                continue
-            column = codes.astype(float)
-        if len(rows) >= _FEWEST_ROWS and np.isfinite(column).all() and _same_order(column, target):
+        rows = order[np.isfinite(table.numbers[order, j])]
+        steps, rises = np.diff(table.numbers[rows, j]), np.diff(values[rows]) > 0
+        monotone = (steps >= 0).all() or (steps <= 0).all()
+        # Rounding may tie a few of its values.
+        alike = not steps[~rises].any() and np.count_nonzero(steps) > rises.sum() / 2
+        if len(rows) >= _FEWEST_ROWS and monotone and alike:
             found.append(j)
     return found
 
 
-def _same_order(column: FloatArray, ascending: FloatArray) -> bool:
-    """Whether a column rises or falls with a sorted one. Rounding may tie a few of its values."""
-    steps, rises = np.diff(column), np.diff(ascending) > 0
-    monotone = (steps >= 0).all() or (steps <= 0).all()
-    return bool(monotone and not steps[~rises].any() and np.count_nonzero(steps) > rises.sum() / 2)
+def _codes(table: Table, j: int) -> FloatArray:
+    column = table.column(j)
+    return columns.read_labels(column, [])[0] if column.words.any() else column.numbers
 
 
-def revealing_arm(covariates: Covariates, arm: FloatArray) -> list[int]:
-    """The columns from which the arm can be read off, such as a finer coding of the treatment."""
-    if len(arm) < _FEWEST_ROWS:
-        return []
-    first, second = covariates.X[arm == 0], covariates.X[arm == 1]
-    apart = (first.max(axis=0) < second.min(axis=0)) | (second.max(axis=0) < first.min(axis=0))
-    for j in np.flatnonzero(~(covariates.X % 1).any(axis=0)):
-        levels = np.unique(first[:, j]), np.unique(second[:, j])
-        apart[j] |= sum(map(len, levels)) <= len(arm) / 5 and not np.isin(*levels).any()
-    return np.flatnonzero(apart).tolist()
+def _decides(codes: FloatArray, classes: FloatArray) -> bool:
+    """Whether each of a few codes occurs in one class only, and between them they span the classes."""
+    seen = np.isfinite(codes)
+    levels, pairs = (
+        np.unique(codes[seen]),
+        set(zip(codes[seen].tolist(), classes[seen].tolist(), strict=True)),
+    )
+    few = seen.sum() >= _FEWEST_ROWS and len(levels) <= seen.sum() / 5
+    return few and len(pairs) == len(levels) and len(np.unique(classes[seen])) > 1
 
 
-def follow_up_names(names: Sequence[str]) -> list[str]:
-    """The names that suggest an endpoint rather than something known at baseline."""
-    return [name for name in names if _FOLLOW_UP.search(name) or name.casefold() in ("cens", "status")]
+def _filled_by_class(table: Table, classes: FloatArray) -> list[int]:
+    """The columns that are filled for most of one class and hardly any other row, as is a cause of death."""
+    filled = ~np.isnan(table.numbers)
+    for j, column in table.special.items():
+        filled[:, j] = column.filled
+    found = np.zeros(filled.shape[1], bool)
+    for inside in (classes == code for code in np.unique(classes)):
+        if min(inside.sum(), (~inside).sum()) >= _FEWEST_ROWS / 2:
+            # A few cells may be typed in the wrong row.
+            found |= (filled[inside].mean(axis=0) > 0.75) & (filled[~inside].mean(axis=0) < 0.02)
+    return np.flatnonzero(found).tolist()

@@ -2,52 +2,49 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from knockbench.errors import InputError, nearest_name
 
-_UNIT = "(patient|subject|subj|usubj|sample|case|participant|record|person|donor|animal|specimen|row|pat|pt)"
-_ROW_LABEL = re.compile(
-    rf"{_UNIT} ?(id|identifier|barcode|no|nr|num|number|name|code|#)|id|[pieu]id|pidnum|seqn|mrn"
-    r"|id (no|nr|num|number|ref)"
+SAMPLE_ID = "sample id"  # what a turned file's header is called
+
+# Patterns for `is_called`.
+_PERSON = "patient|subject|subj|usubj|participant|person|donor|animal|mouse|submitter"
+_UNIT = f"{_PERSON}|case|pat|pt|sample|record|specimen|row"
+_KEY = "id|identifier|barcode|uuid|no|nr|num|number|name|code|#"
+PERSON = re.compile(_PERSON)
+ROW_LABEL = re.compile(
+    rf"(.* )?({_UNIT}) ?(id|barcode)|({_UNIT}) ?({_KEY})"
+    r"|id|[pieu]id|pidnum|seqn|mrn|id (no|nr|num|number|ref)"
 )
-_IDENTIFIER = re.compile(
-    r"(.* )?(id|identifier|barcode|uuid|mrn|accession)|fid|studyid|rownames|unnamed \d+|#"
+SURE_IDENTIFIER = re.compile(
+    rf"{ROW_LABEL.pattern}|(.* )?(id|identifier|barcode|uuid|mrn|accession)"
+    r"|fid|studyid|rownames|unnamed \d+|#"
+    r"|((home|work|cell|mobile|contact) ?)?((tele)?phone|telefon|fax|ssn|(zip|post|postal) ?code)"
+    r"( (no|nr|number))?"
 )
-_MAYBE_IDENTIFIER = re.compile(rf"{_UNIT}s?|name|code|index|obs|no|nr")
-_ANNOTATION = re.compile(
+IDENTIFIER = re.compile(rf"{SURE_IDENTIFIER.pattern}|({_UNIT})s?|name|code|index|obs|no|nr")
+POSITION = re.compile(r"|x|1|v1|(unnamed|index|row|obs).*")  # as R and pandas call their row numbers
+ANNOTATION = re.compile(
     r"(gene|probe|feature|protein|hugo|entrez|ensembl)(s|id|name| \D*)?"
     r"|symbol|description|chr|chrom|chromosome|start|end|strand|length|cytoband"
 )
-_SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average|median")
+TOTAL = re.compile(r"(grand |sub[- ]?)?totals?:?", re.IGNORECASE)
+SUMMARY = re.compile(rf"{TOTAL.pattern}|sum|mean|average|median")
+CLOSING = re.compile(rf"{SUMMARY.pattern}|n|count|sd|sem?|st ?d(ev)?|(min|max)(imum)?|lod|missing.*")
 
 
-def _tokens(name: str) -> str:
+def is_called(name: str, *patterns: re.Pattern[str]) -> bool:
+    """Whether a name, as words in lower case with single spaces, matches one of the patterns."""
+    return any(pattern.fullmatch(_words(name)) for pattern in patterns)
+
+
+@lru_cache(1 << 16)
+def _words(name: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=I[Dd]$)", " ", name)
     return " ".join(re.findall(r"[^\W_]+|#", spaced)).casefold()
-
-
-def names_identifier(name: str, surely: bool = False) -> bool:
-    """Whether a name is one that identifiers have; if `surely`, one that nothing else has."""
-    tokens = _tokens(name)
-    sure = _ROW_LABEL.fullmatch(tokens) or _IDENTIFIER.fullmatch(tokens)
-    return bool(sure or (not surely and _MAYBE_IDENTIFIER.fullmatch(tokens)))
-
-
-def names_rows(name: str) -> bool:
-    """Whether a name promises a label for each patient or sample, unlike a site's or a study's identifier."""
-    return bool(_ROW_LABEL.fullmatch(_tokens(name)))
-
-
-def names_annotation(name: str) -> bool:
-    """Whether a name is that of a column that describes genes, in a file with genes in rows."""
-    return bool(_ANNOTATION.fullmatch(_tokens(name)))
-
-
-def names_summary(name: str) -> bool:
-    """Whether a name is that of a spreadsheet's row or column of totals."""
-    return bool(_SUMMARY.fullmatch(_tokens(name)))
 
 
 def quoted(values: Iterable[object], most: int = 6) -> str:
@@ -68,9 +65,23 @@ def matches(name: str, names: Sequence[str]) -> list[int]:
     return exact or [j for j, other in enumerate(names) if other.casefold() == name.strip().casefold()]
 
 
-def split_names(entry: str, names: Sequence[str]) -> list[str]:
-    """The names in a comma list, unless the entry is itself a name."""
-    return [entry] if matches(entry, names) else [name.strip() for name in entry.split(",")]
+def split_names(entries: Sequence[str], names: Sequence[str]) -> list[str]:
+    """The names in some entries, of which each is a name or else a comma list."""
+    lists = ([entry] if matches(entry, names) else entry.split(",") for entry in entries)
+    return list(dict.fromkeys(name.strip() for each in lists for name in each))
+
+
+def starred(names: Sequence[str], patterns: Sequence[str], where: str) -> list[str]:
+    """For each name, what the stars of the first pattern that fits it match; empty if none fits."""
+    stems = ["" for _ in names] if patterns else list(names)
+    for pattern in patterns:
+        regex = re.compile(re.escape(pattern).replace(r"\*", "(.*)"), re.IGNORECASE)
+        fitting = {j: match for j, name in enumerate(names) if (match := regex.fullmatch(name))}
+        if not fitting:
+            raise InputError(f"no column of {where} matches {pattern!r}; the columns are {quoted(names)}")
+        for j, match in fitting.items():
+            stems[j] = stems[j] or "".join(match.groups()).strip() or names[j]
+    return stems
 
 
 def find(name: str, names: Sequence[str], where: str) -> int:

@@ -1,137 +1,140 @@
-"""A file -> a table of cells with a row for each sample."""
+"""`Table`: the typed columns of a file, a data frame or an array, with a row for each sample."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
+from numbers import Real
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from knockbench.arrays import BoolArray, FloatArray, IntArray
-from knockbench.errors import InputError
-from knockbench.tables import cells
-from knockbench.tables.files import Rows, read_rows
-from knockbench.tables.layout import find_layout, lines_at
-from knockbench.tables.names import (
-    counted,
-    find,
-    matches,
-    names_annotation,
-    names_identifier,
-    names_summary,
-    quoted,
-    split_names,
-)
+from knockbench.tables.names import find, matches, quoted
 
 
-@dataclass(frozen=True)
-class Table:
-    """A file's cells, with a row for each sample. A cell is a number, a word or missing."""
+class Origin(NamedTuple):
+    """Where some rows came from, for messages."""
 
-    source: str  # the file's name
-    names: list[str]  # as the file has them, so some may be empty or repeated
-    numbers: FloatArray  # (n, p), NaN where there is no number
-    words: BoolArray  # (n, p)
-    file: Rows
-    row_offsets: IntArray  # (n,): cell (i, j) is file.cells[row_offsets[i] + column_offsets[j]]
-    column_offsets: IntArray  # (p,)
-    notes: tuple[str, ...] = ()
-    set_aside: tuple[str, ...] = ()  # of a turned file: the names of its columns that are no samples
+    source: str  # a file's or an argument's name
+    unit: str  # such as "line"
+    places: IntArray  # (n,)
+
+    def take(self, rows: IntArray) -> "Origin":
+        return self._replace(places=self.places[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One column. A cell is a number, a word or missing."""
+
+    name: str
+    numbers: FloatArray  # (n,), NaN where there is no number
+    origin: Origin
+    texts: np.ndarray | None = None  # (n,), empty where the number or its absence says all
+    kind: str = ""  # as the format declares it: "category", or a type that is no variable's, such as "list"
+    order: Sequence[str] = ()  # of a category's labels, as the format lists them
+    ranked: bool = False  # whether the format declares that order to be one of size
+
+    @cached_property
+    def words(self) -> BoolArray:
+        return np.isnan(self.numbers) & (False if self.texts is None else self.texts != "")
 
     @cached_property
     def filled(self) -> BoolArray:
-        """Which cells are not missing, with shape (n, p)."""
         return self.words | ~np.isnan(self.numbers)
 
     @cached_property
-    def has_words(self) -> BoolArray:
-        """Which columns hold a word, with shape (p,)."""
-        return np.asarray(self.words.any(axis=0))
+    def labels(self) -> np.ndarray:
+        """Each cell as text, which is empty where it is missing."""
+        from knockbench.tables.cells import spell
 
-    def find(self, name: str) -> int:
-        return find(name, self.names, self.source)
+        labels = np.full(len(self.numbers), "", object) if self.texts is None else self.texts.copy()
+        unspelt = (labels == "") & self.filled
+        values, codes = np.unique(self.numbers[unspelt], return_inverse=True)
+        labels[unspelt] = np.array([spell(value) for value in values.tolist()], object)[codes]
+        return labels
 
-    def texts(self, j: int) -> list[str | None]:
-        """A column as it was typed, with None where it is missing."""
-        typed = self.file.cells.take(self.row_offsets + self.column_offsets[j]).to_pylist()
-        return [
-            " ".join(text.split()) if ok else None for text, ok in zip(typed, self.filled[:, j], strict=True)
-        ]
-
-    def cell(self, i: int, j: int) -> str:
+    def cell(self, i: int | np.integer) -> str:
         """A cell's place and content, for a message."""
-        offset = self.row_offsets[i] + self.column_offsets[j]
-        line = np.searchsorted(self.file.bounds, offset, side="right")
-        place = f"line {line}" if self.file.separator else f"row {line}"
-        if self.column_offsets[-1] >= self.file.bounds[line] - self.file.bounds[line - 1]:
-            place += f", sample {self.texts(0)[i]!r}"
-        return f"{self.source}, {place}: {self.names[j]!r} is {quoted([self.file.cells[offset].as_py()])}"
+        source, unit, places = self.origin
+        return f"{source}, {unit} {places[i]}: {self.name!r} is {quoted([self.labels[i]])}"
+
+    def take(self, rows: IntArray) -> "Column":
+        texts = None if self.texts is None else self.texts[rows]
+        return replace(self, numbers=self.numbers[rows], origin=self.origin.take(rows), texts=texts)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Numbers in one matrix, so that a wide table costs no more than a tall one, and the rest by column."""
+
+    names: list[str]  # as given, so some may be empty or repeated
+    numbers: FloatArray  # (n, p), NaN where there is no number
+    origin: Origin
+    special: Mapping[int, Column] = field(default_factory=dict)  # the columns that hold more than numbers
+    extras: Sequence[Column] = ()  # that describe the samples, and are used only where they are named
+    set_aside: Sequence[str] = ()  # of a turned file: the names of its columns that are no samples
+    unwanted: Sequence[int] = ()  # the columns that --columns leaves out
+
+    @property
+    def all_names(self) -> list[str]:
+        return [*(column.name for column in self.extras), *self.names]
+
+    def column(self, j: int) -> Column:
+        return self.special.get(j) or Column(self.names[j], self.numbers[:, j].copy(), self.origin)
+
+    def named(self, name: str) -> Column:
+        """The column with this name, of which the `extras` have the first claim."""
+        first = matches(name, self.all_names)[:1]
+        if first and first[0] < len(self.extras):
+            return self.extras[first[0]]
+        return self.column(find(name, self.all_names, self.origin.source) - len(self.extras))
 
     def take(self, rows: IntArray) -> "Table":
-        """These rows only."""
+        """These rows only, which must ascend."""
+        if len(rows) == len(self.numbers):
+            return self
+        special = {j: column.take(rows) for j, column in self.special.items()}
+        extras = [column.take(rows) for column in self.extras]
         return replace(
-            self, numbers=self.numbers[rows], words=self.words[rows], row_offsets=self.row_offsets[rows]
+            self, numbers=self.numbers[rows], origin=self.origin.take(rows), special=special, extras=extras
         )
 
 
-def read_table(
-    path: str | Path,
-    transpose: bool = False,
-    wanted: Sequence[str] = (),
-    id: str | None = None,
-    drop: Sequence[str] = (),
-) -> Table:
-    """Read a table. The names of `wanted` columns help to tell its header from the lines above.
-
-    In a file to be turned, a column called `id` names the variables, and those in `drop` are no samples.
-    """
-    path = Path(path).expanduser()
-    wanted = () if transpose else wanted
-    rows = read_rows(path, wanted)
-    mark = cells.decimal_mark(rows.cells, rows.separator)
-    numbers, words = cells.parse(rows.cells, mark, rows.separator)
-    layout = find_layout(rows, numbers, words, wanted, path.name)
-    width = len(layout.names)
-    numbers, words = (lines_at(flat, layout.starts, width) for flat in (numbers, words))
-    notes = [f"read the sheet {rows.sheet!r}"] * bool(rows.sheet) + layout.notes
-    notes += ["read commas as decimal marks"] * (mark == ",")
-    table = Table(path.name, layout.names, numbers, words, rows, layout.starts, np.arange(width))
-    if transpose:
-        table = _transposed(table, layout.header_start, id, drop, notes)
-    return replace(table, notes=tuple(f"{path.name}: {note}" for note in notes))
+def from_frame(frame: Any, origin: Origin, decimal: str | None = None) -> Table:
+    """A data frame as a table. It may share its numbers with the frame."""
+    plain = np.array([dtype.kind in "biuf" for dtype in frame.dtypes], bool)
+    if plain.all():
+        numbers = frame.to_numpy(dtype=float, na_value=np.nan)
+    else:
+        numbers = np.empty(frame.shape)
+        for part in np.array_split(np.flatnonzero(plain), 16):  # so that no whole copy is made on the way
+            numbers[:, part] = frame.iloc[:, part].to_numpy(dtype=float, na_value=np.nan)
+    special = {j: from_series(frame.iloc[:, j], origin, decimal) for j in np.flatnonzero(~plain).tolist()}
+    for j, column in special.items():
+        numbers[:, j] = column.numbers
+    for j in np.flatnonzero([dtype.kind in "iu" for dtype in frame.dtypes] & (numbers[0] > 2**53)).tolist():
+        special[j] = from_series(frame.iloc[:, j].astype("string"), origin)  # keys that a float would round
+    return Table(list(map(str, frame.columns)), numbers, origin, special)
 
 
-def _transposed(
-    table: Table, header_start: int, id: str | None, drop: Sequence[str], notes: list[str]
-) -> Table:
-    """The table turned, with the header as its first column and without the genes' annotation."""
-    header = table.names
-    textual = table.words.sum(axis=0) > table.filled.sum(axis=0) / 2
-    named = np.array([not name or names_annotation(name) or names_summary(name) for name in header])
-    annotation = named | (textual if textual.mean() < 0.5 else False)
-    first = table.numbers[np.isfinite(table.numbers[:, 0]), 0]
-    if textual[0] or not (annotation.any() or (first % 1).any()) or names_identifier(header[0]):
-        annotation[0] = True
-    key = matches(id, header) if id else []
-    asked = [j for entry in drop for name in split_names(entry, header) for j in matches(name, header)]
-    annotation[key + asked] = True
-    samples = np.flatnonzero(~annotation)
-    if not samples.size or not annotation.any():
-        raise InputError(
-            f"{table.source} needs a column of names and columns of samples; is --transpose right?"
-        )
-    labels = sorted(
-        np.flatnonzero(annotation).tolist(), key=lambda j: (j not in key, j in asked, not textual[j])
-    )
-    typed = zip(*(table.texts(j) for j in labels[:2]), strict=True)
-    names = [next(filter(None, choices), "") for choices in typed]
-    if others := [header[j] for j in labels[1:] if header[j]]:
-        notes.append(f"left out {counted(len(others), 'column')} holding no sample: {quoted(others)}")
+def from_series(series: Any, origin: Origin, decimal: str | None = None) -> Column:
+    """A pandas column, whose text is read as a file's would be."""
+    from decimal import Decimal
 
-    numbers = np.empty((len(samples), len(names) + 1))
-    words = np.empty(numbers.shape, dtype=bool)
-    numbers[:, 0], numbers[:, 1:] = np.nan, table.numbers.T[samples]
-    words[:, 0], words[:, 1:] = True, table.words.T[samples]
-    offsets = np.append(header_start, table.row_offsets)
-    aside = tuple(header[j] for j in labels)
-    return Table(table.source, ["sample id", *names], numbers, words, table.file, samples, offsets, (), aside)
+    import pyarrow as pa
+
+    from knockbench.tables import cells
+
+    name, values = str(series.name or ""), series.astype(object).where(series.notna(), None).to_numpy()
+    known, spelt = cells.split_objects(values)
+    rows = pa.LargeListArray.from_arrays(np.arange(len(spelt) + 1), spelt)
+    numbers, rest, codes, words = cells.parse(spelt, cells.find_notation(rows, decimal=decimal))
+    texts = np.full(len(values), "", object)
+    texts[rest] = np.array(["" if cells.MISSING.fullmatch(word) else word for word in words], object)[codes]
+    column = Column(name, np.fmax(known, numbers), origin, texts)
+    if series.dtype == "category":
+        order = dict.fromkeys(filter(None, column.labels[np.argsort(series.cat.codes.to_numpy())]))
+        return replace(column, kind="category", order=list(order), ranked=series.cat.ordered)
+    odd = (value for value in values if not isinstance(value, str | Real | Decimal | np.bool_ | None))
+    return replace(column, kind=next((type(value).__name__ for value in odd), ""))

@@ -1,0 +1,56 @@
+"""Sequencing counts and other compositions: allowing for each sample's depth."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from knockbench.checks import check_choice
+from knockbench.errors import InputError
+from knockbench.tables.frames import Covariates
+from knockbench.tables.names import counted
+
+TRANSFORMS = {"log-cpm": "log2(1 + counts per million)", "clr": "centred log ratios"}
+_FEWEST_GENES = 50  # with fewer columns of counts, the table is more likely clinical
+_UNEVEN = 1.5  # the ninth decile of the depths over the first; normalised counts stay well below it
+
+
+def transformed(covariates: Covariates, transform: str | None, notes: list[str]) -> Covariates:
+    """The variables, with those that are numbers taken as the parts of each row's total."""
+    if transform is None:
+        return covariates
+    check_choice("transform", transform, TRANSFORMS)
+    parts = np.delete(np.arange(len(covariates.names)), list(covariates.levels))
+    shares = covariates.X[:, parts]
+    for j in parts[(shares < 0).any(axis=0)]:
+        raise InputError(f"{transform} needs counts or proportions, but {covariates.names[j]!r} is negative")
+    totals = np.nansum(shares, axis=1, keepdims=True)
+    if not totals.all():
+        raise InputError(f"{transform} needs counts in every row, but sample {totals.argmin() + 1} has none")
+    shares /= totals
+    if transform == "log-cpm":
+        shares = np.log2(1 + 1e6 * shares)
+    else:
+        # One floor for all rows, so that a zero's value does not bring the depth back.
+        shares = np.log(np.maximum(shares, shares[shares > 0].min() / 2))
+        shares -= np.nanmean(shares, axis=1, keepdims=True)
+    X = covariates.X.copy()
+    X[:, parts] = shares
+    notes.append(f"took {TRANSFORMS[transform]} of the {counted(len(parts), 'numeric column')}")
+    return replace(covariates, X=X)
+
+
+def depth_warnings(covariates: Covariates) -> list[str]:
+    """A warning if the variables look like raw counts whose totals plainly differ."""
+    top = covariates.X[:20]
+    counts = ~((top % 1 > 0) | (top < 0)).any(axis=0)
+    # Genotypes and scores are whole numbers too, but small ones.
+    if counts.sum() < max(_FEWEST_GENES, 0.9 * top.shape[1]) or not (top[:, counts] > 200).any():
+        return []
+    depths = np.sum(covariates.X, axis=1, where=counts & ~np.isnan(covariates.X))
+    low, high = np.quantile(depths, [0.1, 0.9])
+    if high < _UNEVEN * low:
+        return []
+    return [
+        f"the variables look like raw counts, and the samples' depths differ, from {depths.min():,.0f} to "
+        f"{depths.max():,.0f}; --transform log-cpm or clr allows for that"
+    ]
