@@ -18,6 +18,7 @@ published: $(VENV)/.rivals
 	$(BIN)/knockbench run barber_candes $(ARGS)
 	$(BIN)/knockbench run ren_barber $(ARGS)
 	$(BIN)/knockbench run ipss_nonlinear $(ARGS)
+	$(BIN)/python examples/published.py
 
 # DATA is the folder of the data sets that no package has. Without it, their scenarios are skipped.
 real: $(VENV)/.rivals $(VENV)/.real

@@ -4,6 +4,11 @@ path: null
 id: null
 drop: []
 transpose: false
+header_row: null
+only: []
+missing: []
+transform: null
+decimal: null
 n: null
 p: null
 design_seed: null

@@ -124,6 +124,17 @@ def test_signals_are_planted_in_the_normal_scores_of_a_table(tmp_path, rng):
         simulate("table", 1, path=str(path))
 
 
+def test_a_table_is_read_with_the_options_of_select_and_its_gaps_are_filled(tmp_path, rng):
+    X = rng.uniform(1, 2, size=(60, 4)).round(4)
+    X[7, 1] = -99
+    path = tmp_path / "table.csv"
+    pd.DataFrame(X).add_prefix("g").to_csv(path, index=False)
+    design = simulate("table", 1, path=str(path), k=1, missing=["-99"], only=["g0", "g1"])[0]
+    assert design.X.shape == (60, 2) and 1 < design.X[7, 1] < 2 and design.gaps is None
+    design = simulate("table", 1, path=str(path), k=1, drop=["g1"], transform="clr")[0]
+    np.testing.assert_allclose(design.X.sum(axis=1), 0, atol=1e-9)
+
+
 @pytest.mark.parametrize("name", [name for name in CATALOGUE.paths("scenario") if "table" not in name])
 def test_every_scenario_gives_data_with_a_truth_and_has_none_at_amplitude_zero(name):
     spec = scenario_spec(CATALOGUE, name, name, [])

@@ -159,8 +159,11 @@ class Sequenced(Compositional):
         check_choice("raw", self.raw, (False, True))
 
     def _draw(self, rng: Rng) -> Sample:
+        from knockbench.tables.frames import coded
+        from knockbench.tables.transforms import transformed
+
         batch = rng.standard_normal(self.n)
         depth = np.ceil(self.reads * np.exp(self.depth_spread * batch)).astype(np.int64)
         counts = rng.multinomial(depth, self._shares(rng)).astype(float)
-        logged = np.log2((counts + 0.5) / (depth[:, None] + 1) * 1e6)
+        logged = transformed(coded(counts, [str(j) for j in range(self.p)], {}), "log-cpm", []).X
         return Sample(Design(counts if self.raw else logged), Design(logged, adjust=batch))

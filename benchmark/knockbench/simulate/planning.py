@@ -10,7 +10,6 @@ from scipy.special import softmax
 
 from knockbench.arrays import FloatArray, Rng
 from knockbench.checks import check_between, check_choice, check_count, check_share
-from knockbench.covariates.imputation import completed
 from knockbench.data.design import Design
 from knockbench.data.multiclass import Multiclass
 from knockbench.data.ordinal import Ordinal
@@ -142,7 +141,7 @@ class ModelledTable(Table):
     def _model(self) -> Any:
         from knockbench.covariates.copula.model import FactorGraphSampler
 
-        return FactorGraphSampler().fit(completed(self._whole), np.random.default_rng(0))
+        return FactorGraphSampler().fit(self._whole, np.random.default_rng(0))
 
     def _draw(self, rng: Rng) -> Design:
         drawn = Design(self._model.rows(self.rows, rng), self._whole.categorical)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from knockbench.arrays import Rng
 from knockbench.checks import check_choice, check_count
+from knockbench.covariates.imputation import completed
 from knockbench.data.design import Design
 from knockbench.data.units import find_units
 from knockbench.errors import InputError
@@ -18,6 +19,16 @@ class Table(Drawn):
     """A table's variables; or, anew for each replication, a random `n` of its rows and `p` of its columns.
 
     Only the first of a set of duplicate columns is kept, since no method could tell which holds a signal.
+    Gaps are filled in first, and the signals planted in the filled values.
+
+    Parameters
+    ----------
+    path : str
+    id, drop, transpose, header_row, missing, transform, decimal
+        As the options of `knockbench select`.
+    only : list of str
+        As its `--columns`.
+    n, p : int, optional
     """
 
     path: str
@@ -26,6 +37,11 @@ class Table(Drawn):
     transpose: bool = False
     n: int | None = None
     p: int | None = None
+    header_row: int | None = None
+    only: list[str] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)
+    transform: str | None = None
+    decimal: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -51,11 +67,22 @@ class Table(Drawn):
 
     @cached_property
     def _file(self) -> Covariates:
-        return load_covariates(self.path, self.id, self.drop, self.transpose)
+        return load_covariates(
+            self.path,
+            self.id,
+            self.drop,
+            self.transpose,
+            self.transform,
+            header_row=self.header_row,
+            columns=self.only,
+            missing=self.missing,
+            decimal=self.decimal,
+        )
 
     @cached_property
     def _whole(self) -> Design:
-        X, categorical = self._file.X, self._file.categorical
+        categorical = self._file.categorical
+        X = completed(Design(self._file.X, categorical)).X
         return Design(X, categorical).take(columns=find_units(X, categorical, None).kept)
 
     def _draw(self, rng: Rng) -> Design:
