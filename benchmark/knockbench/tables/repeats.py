@@ -7,11 +7,11 @@ import numpy as np
 from knockbench.arrays import FloatArray, IntArray
 from knockbench.errors import InputError
 from knockbench.tables import identifiers
+from knockbench.tables.frames import Covariates
 from knockbench.tables.identifiers import BARCODE, PATIENT, SAMPLE
 from knockbench.tables.names import PERSON, ROW_LABEL, counted, is_called, quoted
 from knockbench.tables.table import Column
 
-_ADVICE = "name the column that tells the patients apart with --subject (subject= in Python)"
 _MOST_ROWS, _MOST_COLUMNS, _MOST_ANCHORS = 10_000, 200, 30  # that are looked at, to keep this quick
 _FEWEST_PATIENTS = 15  # fewer groups are more likely centres, batches or doses
 _LARGEST_PATIENT = 50  # rows; a value that more of them share is a floor or a default
@@ -50,56 +50,76 @@ def tumour_samples(keys: Sequence[Column], notes: list[str]) -> IntArray | None:
     return None
 
 
-def check_values(
-    X: FloatArray, names: Sequence[str], beside: Sequence[tuple[str, FloatArray]], sites: int
-) -> None:
+def check_values(covariates: Covariates, beside: Sequence[Covariates]) -> None:
     """Refuse rows that evidently repeat patients although no identifier says so.
 
-    `beside` holds the outcome's and the adjusters' columns. Rows may share as many groups as there are
-    `sites`, which are strata or the levels of an adjuster.
+    The columns `beside` the covariates, such as the outcome and the strata, can show it too.
     """
-    spread = np.unique(np.linspace(0, X.shape[1] - 1, _MOST_COLUMNS).astype(int))
-    values = np.column_stack([X[:_MOST_ROWS, spread], *(column[:_MOST_ROWS] for _, column in beside)])
-    if not (np.diff(np.sort(values, axis=0), axis=0) == 0).any():
-        return
+    spread = np.unique(np.linspace(0, len(covariates.names) - 1, _MOST_COLUMNS).astype(int))
+    parts = [covariates.take(spread), *beside]
     # Shuffled, so that a file sorted by two columns does not make them agree.
-    values = values[np.random.default_rng(0).permutation(len(values))]
+    values = np.random.default_rng(0).permutation(np.hstack([part.X[:_MOST_ROWS] for part in parts]))
+    ties = np.count_nonzero(np.diff(np.sort(values, axis=0), axis=0) == 0, axis=0)
+    if ties.max() < _FEWEST_PATIENTS:
+        return
     ranks = np.column_stack([np.unique(column, return_inverse=True)[1] for column in values.T])
-    shared = _shared_columns(ranks, np.isnan(values), sites) or _copied_columns(ranks[:, : len(spread)])
-    if shared:
-        labels = [*(names[j] for j in spread), *(name for name, _ in beside)]
+    # Rows may share a labelled site, and any number that describes a stratum or an adjuster's level.
+    sites = max((len(labels) for part in beside for labels in part.levels.values()), default=0)
+    measured = ~np.concatenate([part.categorical for part in parts])
+    levels = ranks.max(axis=0) + 1
+    anchors = np.flatnonzero(
+        measured & (ties >= _FEWEST_PATIENTS) & (levels > max(_FEWEST_PATIENTS, sites + 1))
+    )
+    gapped = np.where(np.isnan(values), np.nan, ranks)
+    tried = (
+        _shared(gapped, levels, j) for j in anchors[np.argsort(-levels[anchors])][:_MOST_ANCHORS].tolist()
+    )
+    if shared := next(filter(None, tried), None) or _copied_columns(ranks[:, : len(spread)]):
+        names = [name for part in parts for name in part.names]
         raise InputError(
-            f"the rows seem to repeat patients: groups of them agree in "
-            f"{quoted((labels[j] for j in shared), 4)} far more often than chance allows; "
-            f"{_ADVICE}, which may give each row a label of its own"
+            f"the rows seem to repeat patients: groups of them agree in {quoted((names[j] for j in shared), 4)} "
+            "far more often than chance allows; name the column that tells the patients apart with --subject "
+            "(subject= in Python), which may give each row a label of its own"
         )
 
 
-def _shared_columns(ranks: IntArray, gaps: np.ndarray, sites: int) -> list[int]:
-    """A column with many values, such as an exact age, and two or more others that its ties carry along.
+def _shared(ranks: FloatArray, levels: IntArray, anchor: int) -> list[int]:
+    """The columns that an anchor's ties carry along, unless something plainer than patients explains that."""
+    found = _carried(ranks, anchor)
+    # The square of age carries age and its logarithm along, but age carries nothing.
+    if not found or not all(_carried(ranks, j) for j in found[1:6] if levels[j] >= levels[anchor]):
+        return []
+    # In a pool, the cohort that rounds a measurement ties it, and shares a few labels too.
+    tied = len(ranks) - np.count_nonzero(
+        np.unique(ranks[:, anchor], return_counts=True, equal_nan=False)[1] == 1
+    )
+    return found if levels[found[1:]].max() > _FEWEST_PATIENTS or tied > 0.75 * len(ranks) else []
 
-    A column that is computed from it, such as its square or its band, does not count: unlike a patient's
-    other traits, that changes little from one of its values to the next.
+
+def _carried(ranks: FloatArray, anchor: int) -> list[int]:
+    """A column with many values, such as an exact age, if its ties carry two or more others along.
+
+    Rows that tie in it are compared with rows that nearly do. A column that is computed from it, such as its
+    square or its band, is alike in both; a patient's other traits are alike only in the first.
     """
-    n, levels = len(ranks), ranks.max(axis=0) + 1
-    chance = np.array([np.square(np.bincount(column) / n).sum() for column in ranks.T])
-    anchors = np.flatnonzero((levels >= max(_FEWEST_PATIENTS, sites + 2)) & (levels <= n - _FEWEST_PATIENTS))
-    for anchor in anchors[np.argsort(chance[anchors])][:_MOST_ANCHORS]:
-        usable = ~gaps[:, anchor] & (np.bincount(ranks[:, anchor])[ranks[:, anchor]] <= _LARGEST_PATIENT)
-        rows = ranks[usable][np.argsort(ranks[usable, anchor], kind="stable")]
-        tied = np.diff(rows[:, anchor]) == 0
-        if len(np.unique(rows[1:][tied, anchor])) < _FEWEST_PATIENTS:
-            continue
-        steps = np.diff(rows, axis=0)
-        agreement = (steps[tied] == 0).mean(axis=0)
-        # Agreement must close most of the gap from chance to certainty, and by 6 standard errors.
-        margin = np.maximum(0.6 * (1 - chance), 6 * np.sqrt(chance * (1 - chance) / tied.sum()))
-        # For unrelated values the mean square step is twice the variance, and for a smooth function near 0.
-        rough = np.square(steps[~tied]).mean(axis=0) > 1.2 * rows.var(axis=0)
-        carried = np.flatnonzero((agreement > chance + margin) & rough & (chance < 0.9)).tolist()
-        if len([j for j in carried if j != anchor]) >= 2:
-            return list(dict.fromkeys([int(anchor), *carried]))
-    return []
+    values, sizes = np.unique(ranks[:, anchor], return_counts=True)
+    shared = values[(sizes > 1) & (sizes <= _LARGEST_PATIENT)]
+    if len(shared) < _FEWEST_PATIENTS:
+        return []
+    rows = ranks[np.isin(ranks[:, anchor], shared)]
+    rows = rows[np.argsort(rows[:, anchor], kind="stable")]
+    steps = np.diff(rows, axis=0)
+    tied, near = steps[steps[:, anchor] == 0], steps[steps[:, anchor] > 0]
+    pairs = [np.maximum(np.count_nonzero(~np.isnan(each), axis=0), 1) for each in (tied, near)]
+    within, between = (tied == 0).sum(axis=0) / pairs[0], (near == 0).sum(axis=0) / pairs[1]
+    pooled = (within * pairs[0] + between * pairs[1]) / (pairs[0] + pairs[1])
+    error = np.sqrt(pooled * (1 - pooled) * (1 / pairs[0] + 1 / pairs[1]))
+    # Agreement must close most of its gap to certainty, and by five standard errors.
+    closer = within - between > np.maximum(0.7 * (1 - between), 5 * error)
+    # Between unrelated rows the mean square step is twice the variance; for a smooth function it is near 0.
+    rough = np.nansum(near**2, axis=0) / pairs[1] > np.ma.masked_invalid(rows).var(axis=0).filled(np.inf)
+    carried = [j for j in np.flatnonzero(closer & rough).tolist() if j != anchor]
+    return [anchor, *carried] if len(carried) >= 2 else []
 
 
 def _copied_columns(ranks: IntArray) -> list[int]:

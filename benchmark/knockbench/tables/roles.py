@@ -100,10 +100,8 @@ def assemble(
     covariates, kept = variables(table, gone, reasons, categorical, notes)
     adjust = _adjustment(roles.adjust, notes) if roles.adjust else None
     if not subject:
-        beside = [(response.name, part) for part in response.outcome.parts]
-        beside += [pair for each in (adjust, arms) if each for pair in zip(each.names, each.X.T, strict=True)]
-        sites = [len(labels) for each in (adjust, strata) if each for labels in each.levels.values()]
-        repeats.check_values(covariates.X, covariates.names, beside, max(sites, default=0))
+        parts = [coded(part[:, None], [response.name], {}) for part in response.outcome.parts]
+        repeats.check_values(covariates, [*parts, *filter(None, [adjust, arms, strata])])
     warnings = _endpoint_warnings(covariates, response) + ([] if transform else depth_warnings(covariates))
     covariates = transformed(covariates, transform, notes)
     data = Dataset(covariates, response, adjust, arms, None, notes, warnings, subject, strata, transform)
