@@ -1,21 +1,28 @@
 """One analysis of a user's table: its selection, and the effects of what was selected."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
-from knockbench.analysis.effects import Effect, SurvivalPanel, effects, survival_panels
+from knockbench.analysis.effects import Effect, detectable_effect, effects
+from knockbench.analysis.incidence import Cohort, FollowUp, cohorts
 from knockbench.analysis.selection import run_method
+from knockbench.analysis.terms import Variable
+from knockbench.arrays import FloatArray
 from knockbench.config.methods import load_method
 from knockbench.config.specs import MethodSpec
 from knockbench.contract.protocols import Method
 from knockbench.contract.results import Selection
+from knockbench.covariates.imputation import completed
+from knockbench.data.survival import Survival
 from knockbench.errors import NotApplicable
 from knockbench.tables.dataset import Dataset
+from knockbench.tables.frames import Covariates
 from knockbench.tables.names import quoted
 
-_SURVIVAL_PANELS = 6  # two rows of the report's figure
+_SURVIVAL_PANELS = 6  # two rows of the report's curves
 
 
 @dataclass(frozen=True)
@@ -28,10 +35,13 @@ class Analysis:
     fdr: float
     seed: int
     found: Selection
-    ranked: list[int]  # the selected columns, strongest first
-    effects: list[Effect]  # one for each of those
+    findings: Sequence[Sequence[int]]  # the strongest first, and likewise within each
+    effects: Mapping[int, Effect]  # for each of their columns
     joint: bool  # whether the effects come from one model
-    survival: list[SurvivalPanel]
+    detectable: (
+        float | None
+    )  # if nothing was found, the effect of one standard deviation that could have been
+    survival: Mapping[int | None, Sequence[Cohort]]  # by column; None is all rows
 
 
 def reported_method(
@@ -53,10 +63,11 @@ def reported_method(
 
 
 def analyse(data: Dataset, spec: MethodSpec, fdr: float, seed: int) -> Analysis:
-    """Run a method on a data set, and fit the effects of what it selects."""
+    """Run a method on a data set, and fit the effects of what it finds."""
     method, covariates = spec.build(), data.covariates
+    design, y = completed(data.design), data.response.outcome
     try:
-        found = run_method(method, spec.name, data.design, data.response.outcome, fdr, seed)
+        found = run_method(method, spec.name, design, y, fdr, seed)
     except NotApplicable as reason:
         if reason.refused != "categorical":
             raise
@@ -64,8 +75,36 @@ def analyse(data: Dataset, spec: MethodSpec, fdr: float, seed: int) -> Analysis:
         raise NotApplicable(
             f"{reason}; use the default method, or name {names} in --adjust or --drop"
         ) from None
-    assert found.scores is not None
-    ranked = found.selected[np.argsort(-found.scores[found.selected], kind="stable")].tolist()
-    curves, joint = effects(data, ranked)
-    survival = survival_panels(data, ranked[:_SURVIVAL_PANELS])
-    return Analysis(data, spec, method, fdr, seed, found, ranked, curves, joint, survival)
+    findings = _ranked(found)
+    variables = {j: _variable(covariates, j, design.X) for finding in findings for j in finding}
+    fitted, joint = effects(design, y, findings, variables, fdr)
+    detectable = None if findings else detectable_effect(design, y, fdr)
+    drawn = {finding[0]: variables[finding[0]] for finding in findings[:_SURVIVAL_PANELS]}
+    survival = _survival(data, drawn) if y.is_timed else {}
+    return Analysis(data, spec, method, fdr, seed, found, findings, fitted, joint, detectable, survival)
+
+
+def _ranked(found: Selection) -> list[list[int]]:
+    """The findings by their highest score, with the sets last."""
+    scores, in_sets = found.scores, {j for members in found.sets for j in members}
+    assert scores is not None
+    findings = [members[np.argsort(-scores[members], kind="stable")].tolist() for members in found.findings]
+    return sorted(findings, key=lambda members: (members[0] in in_sets, -scores[members[0]]))
+
+
+def _variable(columns: Covariates, j: int, filled: FloatArray) -> Variable:
+    return Variable(filled[:, j].copy(), ~np.isnan(columns.X[:, j]), columns.levels.get(j, ()))
+
+
+def _survival(data: Dataset, variables: Mapping[int, Variable]) -> dict[int | None, list[Cohort]]:
+    y, competing = cast(Survival, data.response.outcome), data.response.competing
+    follow_up = FollowUp(
+        entry=np.full(len(y), -np.inf) if y.entry is None else y.entry,
+        time=y.time,
+        event=y.event,
+        competing=np.zeros(len(y), dtype=bool) if competing is None else competing,
+    )
+    arms = _variable(data.treatment, 0, data.treatment.X) if data.treatment else None
+    if not variables:
+        return {None: cohorts(follow_up, None, arms)}
+    return {j: cohorts(follow_up, variable, arms) for j, variable in variables.items()}

@@ -14,7 +14,6 @@ from typing import Any
 from knockbench.cli import studies
 from knockbench.errors import InputError
 
-_MOST_LISTED = 30
 _INTERVAL = 15  # seconds of silence after which a user wonders whether the command hangs
 
 
@@ -139,18 +138,8 @@ def _select(args: argparse.Namespace) -> int:
         findings = describe(analyse(data, spec, args.fdr, args.seed), _command(args, list(named)))
     write_selection(findings, folder)
 
-    _say(findings.headline)
-    selected = findings.variables.query("selected")
-    width = max(map(len, selected["variable"][:_MOST_LISTED]), default=0)
-    for row in selected[:_MOST_LISTED].to_dict("records"):
-        stability = f"  stability {row['stability']:4.0%}" if "stability" in row else ""
-        _say(f"  {row['variable']:{width}}  score {row['score']:<8.3g}{stability}  {row['direction']}")
-    if len(selected) > _MOST_LISTED:
-        _say(f"  and {len(selected) - _MOST_LISTED:,} more")
-    if selected.empty:
-        _say(findings.texts["nothing"])
-    for warning in findings.warnings:
-        _say(f"Check: {warning}")
+    for line in findings.lines:
+        _say(line)
     _say(f"Wrote {folder / 'variables.csv'} and {folder / 'report.html'}")
     return 0
 

@@ -28,11 +28,16 @@ def write_text(text: str, path: Path) -> None:
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """Write a table without its index. Text that a spreadsheet would run as a formula gets a leading '."""
+    """Write a table without its index."""
+    with replacing(path) as draft:
+        inert(table).to_csv(draft, index=False, lineterminator="\n", chunksize=5000)
+
+
+def inert(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with a leading ' on any text that a spreadsheet would run as a formula."""
     words = table.select_dtypes(exclude=["number", "bool"])
     safe = table.assign(**{name: words[name].astype(object).map(_as_text) for name in words})
-    with replacing(path) as draft:
-        safe.rename(columns=_as_text).to_csv(draft, index=False, lineterminator="\n", chunksize=5000)
+    return safe.rename(columns=_as_text)
 
 
 def _as_text(value: Any) -> Any:

@@ -1,0 +1,195 @@
+import os
+import re
+import shutil
+import subprocess
+from dataclasses import dataclass, replace
+from html import escape, unescape
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import knockbench as kb
+from knockbench.analysis.table import analyse, reported_method
+from knockbench.contract.protocols import Method
+from knockbench.contract.results import Selection
+from knockbench.report.findings import describe
+from knockbench.report.selection import write_selection
+from knockbench.report.selection_plots import effect_axis
+from knockbench.tables.dataset import Dataset
+from knockbench.tables.frames import Covariates
+from knockbench.tables.responses import Response
+
+N = 240
+NAMES = ["<b>x</b>", "=1+1", "年齢", "Größe", "<script>alert(1)</script>", "noise"]
+
+
+@dataclass(frozen=True)
+class Given(Method):
+    """Gives a prepared answer."""
+
+    found: Selection
+    takes = frozenset({"adjust", "treatment", "strata", "subject", "entry", "multiclass", "ordinal"})
+
+    def prepare(self, design, fdr, rng):
+        return lambda y, fdr, rng: self.found
+
+
+def coded(name, codes, labels):
+    return Covariates(np.asarray(codes, float)[:, None], [name], np.array([False]), {0: list(labels)})
+
+
+@pytest.fixture
+def data(rng):
+    """A survival table in which the first four variables matter."""
+    X = rng.standard_normal((N, 6))
+    X[:, 0] = X[:, 0] > 0
+    y = kb.Survival(rng.exponential(np.exp(-X[:, :4].sum(axis=1) / 2)), np.arange(N) % 4 > 0)
+    columns = Covariates(X, NAMES, np.zeros(6, bool), {0: ["<i>a", "<u>b"]})
+    return Dataset(columns, Response(y, "<u>days", "survival", "status = 2"), None, None, None, [], [])
+
+
+@pytest.fixture
+def report(tmp_path):
+    """Write a report, and return its table, its page, and its methods paragraph."""
+
+    def run(data, selected=(0, 1, 2, 3), spec=None, **fields):
+        found = Selection(np.array(selected, int), np.linspace(1, 0.5, 6), **fields)
+        spec = spec or SimpleNamespace(name="given", settings={}, build=lambda: Given(found))
+        write_selection(describe(analyse(data, spec, 0.2, 0)), tmp_path)
+        page = (tmp_path / "report.html").read_text(encoding="utf-8")
+        return pd.read_csv(tmp_path / "variables.csv"), page, unescape(part(page, "methods", "</blockquote>"))
+
+    return run
+
+
+def part(page, name, end="<h2>"):
+    return page.split(f'id="{name}"')[1].split(end)[0]
+
+
+def test_the_page_opens_with_the_answer_and_the_tables_numbers(data, report):
+    table, page, methods = report(data)
+    assert "<h1>4 of 6 variables are linked to the risk of the event (status = 2)</h1>" in page
+    assert list(table.columns[:4]) == ["variable", "selected", "score", "direction"]
+    for row in table[table.selected].itertuples():
+        assert f"{row.effect:.2f} ({row.effect_low:.2f} to {row.effect_high:.2f})" in part(page, "selected")
+        assert row.measure == "hazard ratio" and 1 < row.effect <= row.unshrunk_effect
+    assert table.effect[~table.selected].isna().all()
+    assert "180 events, 60 censored" in methods and "No covariate value was missing" in methods
+    order = [
+        page.index(text) for text in ("false discovery rate", 'id="selected"', "Diagnostics", "Settings")
+    ]
+    assert order == sorted(order)
+    at_risk = re.findall(r'class="at-risk">.*?>(\d+)</text>', page, re.DOTALL)
+    assert int(at_risk[0]) + int(at_risk[1]) == N and at_risk[2:5] == ["80", "80", "80"]
+
+
+def test_names_stay_text(data, report):
+    table, page, _ = report(data, range(6))
+    assert set(table.variable) == {"'=1+1", *NAMES} - {"=1+1"}
+    assert all(f"<bdi>{escape(name)}</bdi>" in page for name in NAMES)
+    assert not any(tag in page for tag in ("<b>", "<i>", "<u>", "<script"))
+    assert "Some names are in CJK script" in page
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
+def test_a_browser_shows_names_as_text(data, report, tmp_path):
+    report(data, range(6))
+    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
+    flags += " --disable-component-update --disable-sync --dump-dom"
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        flags += " --no-sandbox"
+    page, profile = (tmp_path / "report.html").as_uri(), f"--user-data-dir={tmp_path / 'profile'}"
+    shown = subprocess.run(["chromium", *flags.split(), profile, page], capture_output=True, timeout=120)
+    assert all(f"<bdi>{escape(name)}</bdi>" in shown.stdout.decode() for name in NAMES)
+
+
+def test_sets_and_near_misses(data, report):
+    least = np.array([0.01, 0.1, 0.1, 0.3, 0.25, 0.9])
+    table, page, _ = report(data, [0], sets=[np.array([2, 1])], least_fdr=least)
+    assert "<bdi>=1+1</bdi>, <bdi>年齢</bdi>" in part(page, "sets")
+    assert re.findall(r"(\d+)%", part(page, "misses")) == ["25", "30"]
+    assert table.finding[:3].tolist() == [1, 2, 2] and table.selected.sum() == 1
+    assert table.effect.notna().sum() == 3
+
+
+def test_an_empty_result_says_what_could_have_been_found(data, report):
+    _, page, _ = report(data, [])
+    assert "<h1>No variable was found" in page
+    # Schoenfeld's formula gives exp((2.64 + 0.84) / sqrt(180)) = 1.30.
+    assert re.search(
+        r"180 events and 6 variables, the table can detect a hazard ratio of about 1\.(29|30|31)", page
+    )
+
+
+def test_a_clinical_study_is_described_whole(data, report, rng):
+    y, X = data.response.outcome, data.covariates.X.copy()
+    X[:24, 1] = np.nan
+    timed = kb.Survival(y.time, y.event, y.time * rng.uniform(0, 0.3, N))
+    _, page, methods = report(
+        replace(
+            data,
+            covariates=replace(data.covariates, X=X),
+            response=replace(data.response, outcome=timed, competing=~y.event, entry="start"),
+            adjust=Covariates(rng.standard_normal((N, 1)), ["age"], np.array([False])),
+            strata=coded("trial", np.arange(N) // 120, "AB"),
+            subject=coded("patient", np.arange(N) // 2, map(str, range(120))),
+            notes=["left out 3 rows with a missing value of 'days'"],
+            warnings=["some variables have the names of endpoints ('os'): use --drop for them"],
+        )
+    )
+    for words in (
+        "240 observations of 120 subjects",
+        "entry time (start)",
+        "hazards are cause-specific",
+        "'age' as a slope",
+        "stratified by trial",
+        "We left out 3 rows",
+        "24 (1.4%) were missing",
+        "conditional means",
+        "robust to clustering",
+        "Note that some variables have the names of endpoints ('os').",
+    ):
+        assert words in methods
+    assert "--" not in methods and "<h2>Cumulative incidence</h2>" in page
+    assert part(page, "strata").count("B (n = 120)") == 4
+
+
+@pytest.mark.parametrize(
+    ("outcome", "measure"),
+    [(kb.Multiclass, "odds ratio"), (kb.Ordinal, "odds ratio"), (kb.Count, "ratio of means")],
+)
+def test_other_outcomes_and_three_arms(outcome, measure, data, report):
+    y = outcome(np.digitize(data.response.outcome.time, [0.2, 1]))
+    data = replace(data, response=Response(y, "grade", "", levels=("I", "II", "III")))
+    assert report(data)[0].measure[0] == measure
+    table, page, methods = report(replace(data, treatment=coded("drug", np.arange(N) % 3, "PQR")))
+    assert table.measure[0] == "ratio of treatment effects" and "modify the effect of drug" in methods
+    assert "arm Q vs P" in page and "arm R vs P" in page and "nan" not in part(page, "curves")
+
+
+@pytest.mark.parametrize(
+    ("words", "said", "unsaid"),
+    [
+        ("lasso_cv", "does not control the FDR", "at a target"),
+        ("bh_screening", "Benjamini", "conditional on the other"),
+        ("knockoff_lcd draws=1", "The test is conditional on the other variables", "modified"),
+        ("knockoff_lcd draws=1 offset=0", "only a modified FDR", "The FDR is controlled"),
+    ],
+)
+def test_the_methods_paragraph_is_true_to_the_run(words, said, unsaid, data, report):
+    name, *overrides = words.split()
+    methods = report(data, spec=reported_method(name, overrides))[2]
+    assert said in methods and unsaid not in methods
+
+
+@given(st.lists(st.floats(-60, 60, width=16), min_size=1, max_size=3), st.booleans())
+def test_an_axis_has_a_few_ticks_that_lie_on_it(values, is_ratio):
+    axis = effect_axis(values, is_ratio, (0, 100))
+    labels = [label for _, label in axis.ticks]
+    assert 2 <= len(set(labels)) == len(labels) <= 7
+    assert all(axis.low - 1e-9 <= value <= axis.high + 1e-9 for value, _ in axis.ticks)
+    assert ("1" if is_ratio else "0") in labels
