@@ -49,11 +49,11 @@ methods:
   - {method: permutation_lasso, replications: 50}
   - {method: lasso_cv, replications: 50}
   - {method: elastic_net_cv, replications: 50}
-  - {method: stability_selection, replications: 4}
+  - {method: stability_selection, replications: 10}
   - {method: data_splitting, replications: {default: 4, global_null: 40}}
   - {method: susie, replications: 10}
-  - {method: abess, replications: 6}
-  - {method: trex, scenarios: [ar1_linear, lognormal, equicorrelated, trial_ar1], replications: 5}
+  - {method: abess, replications: 4}
+  - {method: trex, scenarios: [ar1_linear, lognormal, equicorrelated, trial_ar1], replications: 4}
   - {method: debiased_lasso, scenarios: [lognormal, equicorrelated, trial_ar1, ar1_binary], replications: 4}
   - {method: dcrt, scenarios: [trial_ar1, mixed], replications: 4}
   - {method: ipss, scenarios: [ar1_squared, lognormal], replications: 4}

@@ -38,7 +38,7 @@ methods:
   - bh_screening
   - {method: knockoff_boosting, replications: 20}
   - {method: lasso_cv, replications: 30}
-  - {method: stability_selection, replications: 6}
+  - {method: stability_selection, replications: 15}
   - {method: data_splitting, replications: {default: 6, many_weak: 4}}
   - {method: susie, replications: {default: 40, many_weak: 10}}
   - {method: abess, replications: {default: 15, many_weak: 4}}
