@@ -111,7 +111,7 @@ def test_sets_and_near_misses(data, report):
     least = np.array([0.01, 0.1, 0.1, 0.3, 0.25, 0.9])
     table, page, _ = report(data, [0], sets=[np.array([2, 1])], least_fdr=least)
     assert "<bdi>=1+1</bdi>, <bdi>年齢</bdi>" in part(page, "sets")
-    assert re.findall(r"(\d+)%", part(page, "misses")) == ["25", "30"]
+    assert re.findall(r"([\d.]+)%", part(page, "misses")) == ["25.0", "30.0"]
     assert table.finding[:3].tolist() == [1, 2, 2] and table.selected.sum() == 1
     assert table.effect.notna().sum() == 3
 

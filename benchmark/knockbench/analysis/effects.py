@@ -98,7 +98,7 @@ def effects(
         comparisons = _shrunk(_comparisons(terms[j], fitted[j]), cut)
         main = _strongest(comparisons)
         curves, by_stratum = [], {}
-        if j in detailed and (variable.is_measurement or design.arms):
+        if j in detailed and comparisons[main].plain and (variable.is_measurement or design.arms):
             curves = [_curve(variable, each) for each in curved[j]]
         if j in detailed and design.strata is not None:
             others = [terms[k] for k in _companions(j, place)]
@@ -172,6 +172,7 @@ def _comparisons(term: Term, sides: Sequence[Coefficients]) -> list[Comparison]:
 def _shrunk(comparisons: Sequence[Comparison], cut: float) -> list[Comparison]:
     """A variable owes its place to its strongest comparison. The others shrink by the same factor."""
     main = comparisons[_strongest(comparisons)]
+    cut = round(min(cut, abs(main.z)), 1)  # one that was selected below the cut did not have to pass it
     factor = given_selection(main.z, 1, cut).value / main.z if main.plain and main.z else 1.0
     found = []
     for each in comparisons:

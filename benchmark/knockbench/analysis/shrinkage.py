@@ -65,7 +65,7 @@ def scaled(plain: Interval, factor: float) -> Interval:
     return Interval(plain.value + shift, plain.low + min(shift, 0), plain.high + max(shift, 0))
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=64)
 def _percentage_points(cut: float) -> tuple[FloatArray, FloatArray]:
     """A grid of theta, and the 50%, 97.5% and 2.5% points of Z given selection, with shape (3, grid)."""
     reach = int((cut + 8) / _STEP)  # beyond it, selection is certain

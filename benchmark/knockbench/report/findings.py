@@ -55,7 +55,7 @@ def describe(analysis: Analysis, command: str = "") -> Findings:
         headline=wording.headline(analysis, account),
         variables=_variables(analysis, account),
         warnings=[*analysis.data.warnings, *_warnings(analysis, account)],
-        settings=yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, width=100),
+        settings=yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, width=np.inf),
     )
 
 

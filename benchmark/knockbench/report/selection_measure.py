@@ -12,7 +12,7 @@ from knockbench.tables.dataset import Dataset
 
 # By the scale of an outcome's linear predictor: an effect's name, the quantity that changes, and the model.
 _SCALES = {
-    "": ("difference", "mean {name}", "linear regression"),
+    "": ("mean difference", "mean {name}", "linear regression"),
     "log odds": ("odds ratio", "odds of {name} being {positive}", "logistic regression"),
     "log odds of a higher level": ("odds ratio", "odds of a higher {name}", "proportional-odds regression"),
     "log mean": ("ratio of means", "mean {name}", "Poisson regression"),

@@ -67,8 +67,7 @@ def answer(analysis: Analysis, account: Account) -> list[str]:
     text = f"The {'finding is' if len(labels) == 1 else 'findings are'} {listed(labels)}."
     if is_conditional(analysis, account):
         text += " A finding tells something that the other variables in the table do not."
-    if example := _example(measure, names[first], analysis.effects[first].main):
-        text += f" {example}"
+    text += f" {_example(measure, names[first], analysis.effects[first].main)}"
     return [text, f"{_trust(analysis, account)} A link need not be a cause."]
 
 
@@ -83,7 +82,7 @@ def finding_name(analysis: Analysis, finding: Sequence[int]) -> str:
 
 def _example(measure: Measure, name: str, comparison: Comparison) -> str:
     if comparison.shrunk is None:
-        return ""
+        return f"The effect of {name} has no finite estimate, as when a variable separates the outcomes."
     value, low, high = measure.texts(comparison.shrunk)
     quantity, label = measure.quantity(comparison.side), comparison.label
     change = "multiplied" if measure.is_ratio else "shifted"
@@ -105,7 +104,7 @@ def _trust(analysis: Analysis, account: Account) -> str:
     if account.caveat:
         return f"{text} This method may miss that aim; see the warning."
     if (false := round(analysis.fdr * count)) >= 1:
-        text += f" That would be about {false:,} of these {count:,}, and nothing shows which."
+        text += f" That would be up to about {false:,} of these {count:,}, likeliest among the low scores."
     return text
 
 
@@ -119,10 +118,7 @@ def why_nothing(analysis: Analysis, account: Account) -> list[str]:
     else:
         effect = f"{short_number(size)} or more in {data.response.name}"
     rows, called = y.informative_rows()
-    meaning = (
-        f" The target was a false discovery rate (FDR) of {100 * analysis.fdr:g}%: the share of findings "
-        "that may be false, on average."
-    )
+    meaning = " The FDR, or false discovery rate, is the share of findings that may be false, on average."
     return [
         account.nothing + (meaning if account.targets_fdr else ""),
         f"This does not show that no variable matters. With {rows:,} {called} and "
