@@ -160,7 +160,7 @@ def test_shrinking_keeps_the_sign_and_the_ordinary_interval(z, cut):
 
 def test_the_detectable_hazard_ratio_is_schoenfelds(rng):
     y = kb.Survival(rng.exponential(size=600), np.arange(600) < 200)
-    expected = (stats.norm.isf(0.1 / 50 / 8) + stats.norm.ppf(0.8)) / np.sqrt(200)
+    expected = (stats.norm.isf(0.1 / 50 / 16) + stats.norm.ppf(0.8)) / np.sqrt(200)
     assert detectable_effect(Design(rng.standard_normal((600, 50))), y, 0.1) == pytest.approx(
         expected, rel=0.04
     )

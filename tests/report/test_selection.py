@@ -119,9 +119,9 @@ def test_sets_and_near_misses(data, report):
 def test_an_empty_result_says_what_could_have_been_found(data, report):
     _, page, _ = report(data, [])
     assert "<h1>No variable was found" in page
-    # Schoenfeld's formula gives exp((2.64 + 0.84) / sqrt(180)) = 1.30.
+    # Schoenfeld's formula gives exp((2.87 + 0.84) / sqrt(180)) = 1.32.
     assert re.search(
-        r"180 events and 6 variables, the table can detect a hazard ratio of about 1\.(29|30|31)", page
+        r"180 events and 6 variables, the table can detect a hazard ratio of about 1\.3[1-3]", page
     )
 
 
@@ -169,6 +169,13 @@ def test_other_outcomes_and_three_arms(outcome, measure, data, report):
     table, page, methods = report(replace(data, treatment=coded("drug", np.arange(N) % 3, "PQR")))
     assert table.measure[0] == "ratio of treatment effects" and "modify the effect of drug" in methods
     assert "arm Q vs P" in page and "arm R vs P" in page and "nan" not in part(page, "curves")
+
+
+def test_matched_pairs_get_a_warning_about_their_odds_ratios(data, report):
+    cases = Response(kb.Binary(np.arange(N) % 2), "case", "", "1")
+    pairs = coded("pair", np.arange(N) // 2, map(str, range(120)))
+    _, page, methods = report(replace(data, response=cases, strata=pairs), [1])
+    assert "inflates the odds ratios" in methods and "Only the 20 largest strata" in page
 
 
 @pytest.mark.parametrize(

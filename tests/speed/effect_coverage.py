@@ -87,7 +87,7 @@ def power_at_the_detectable_effect(method, name, case, seeds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("method")
-    parser.add_argument("replications", type=int, nargs="?", default=40)
+    parser.add_argument("replications", type=int, nargs="?", default=60)
     parser.add_argument("--seed", type=int, default=2027)
     args = parser.parse_args()
     method = load_method(args.method).build()

@@ -21,7 +21,7 @@ from knockbench.arrays import FloatArray
 Z_95 = float(ndtri(0.975))
 # Both were chosen for coverage with the default method, on other seeds than those of docs/report.md.
 SOFTNESS = 0.5  # a method sees more than z, so its cut is blurred
-_STRICTNESS = 4  # testing a variable given all the others asks more of it than a test at the target does
+_STRICTNESS = 8  # testing a variable given all the others asks more of it than a test at the target does
 _STEP = 0.02  # of the grids, in standard errors
 
 

@@ -85,7 +85,9 @@ def _page(findings: Findings) -> str:
             )
             for j, each in analysis.survival.items()
         ],
-        "largest": [j for j in np.argsort(-np.abs(found.scores), kind="stable")[:_MOST_SCORES] if found.scores[j]],
+        "largest": [
+            j for j in np.argsort(-np.abs(found.scores), kind="stable")[:_MOST_SCORES] if found.scores[j]
+        ],
         "match": plots.match_panels(found.match) if found.match and len(found.match.data) else [],
         "facts": facts(data),
         "methods": methods_paragraph(analysis, account, list(findings.warnings)),
