@@ -14,7 +14,6 @@ OUTCOMES = {
     "count": lambda rng: kb.Count(rng.permutation(N) % 5),
     "survival": lambda rng: kb.Survival(rng.random(N), rng.permutation(N) % 3 > 0),
     "ordinal": lambda rng: kb.Ordinal(rng.permutation(N) % 5),
-    "one class": lambda rng: kb.Multiclass(rng.permutation(N) % 3).given_others(1, rng.normal(size=(3, N))),
     "entry": lambda rng: kb.Survival(
         time := rng.integers(1, 6, N), rng.permutation(N) % 3 > 0, time - rng.integers(1, 4, N)
     ),
@@ -50,7 +49,6 @@ def test_derivatives_match_finite_differences(kind, seed):
 @cases
 def test_the_exact_hessian_matches_finite_differences(kind, seed):
     y, eta, weights = draw(kind, seed)
-    weights = weights + (0.5 if kind == "ordinal" else 0)  # no level may be left out
     np.testing.assert_allclose(
         y.hessian_times(np.eye(N), eta, weights), -slopes(y, eta, weights)[1], atol=1e-4
     )

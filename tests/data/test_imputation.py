@@ -91,3 +91,12 @@ def test_any_small_table_is_filled_alike_each_time_and_keeps_its_values(n, p, se
 def test_an_empty_column_is_named():
     with pytest.raises(kb.InputError, match="column 1 of X has no values"):
         completed(kb.Design([[1, np.nan], [2, np.nan]]))
+
+
+def test_a_column_that_one_stratum_lacks_is_not_extrapolated():
+    rng = np.random.default_rng(5)
+    for _ in range(20):
+        strata = rng.integers(5, size=500)
+        X = gaussian(rng, 500, chain(4, 0.5)) + rng.normal(size=(5, 4))[strata]
+        X[strata[:, None] == np.arange(4)] = np.nan
+        assert np.abs(completed(kb.Design(X, strata=strata)).X[np.isnan(X)]).max() < 7

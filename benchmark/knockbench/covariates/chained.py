@@ -20,7 +20,7 @@ _ROWS_PER_TERM = 4  # with fewer, a regression's own error outweighs what it exp
 
 
 def conditional_means(
-    Z: FloatArray, gaps: BoolArray, source: IntArray, basis: FloatArray
+    Z: FloatArray, gaps: BoolArray, source: IntArray, strata: IntArray
 ) -> tuple[FloatArray, FloatArray]:
     """`Z` with means in its gaps, and each variable's residual standard deviation, with shape (q,).
 
@@ -30,12 +30,14 @@ def conditional_means(
         A standardised variable in each row, with 0 in its gaps.
     source : array of shape (q,)
         Variables with one label, such as a category's dummies, do not predict one another.
-    basis : array of shape (n, a)
-        Orthonormal columns, with the constant first, that any regression may use.
+    strata : array of shape (n,)
+        Codes from 0. A stratum that never observed a variable gets no shift of its own.
     """
     q, n = Z.shape
     count = min(q - 1, int(np.clip(np.sqrt(_WORK / Z.size), _FEWEST_CANDIDATES, _MOST_CANDIDATES)))
-    residuals = (Z - Z @ basis @ basis.T).astype(np.float32)
+    dummies = (strata == np.arange(strata.max() + 1)[:, None]).astype(float)
+    known = np.vstack([np.ones(n), dummies])
+    residuals = (Z - (Z @ dummies.T / dummies.sum(axis=1))[:, strata]).astype(np.float32)
     loadings = np.zeros((q, 0))
     if factors := min(_MOST_FACTORS, n // 20, q // 10) if count < q - 1 else 0:
         from sklearn.utils.extmath import randomized_svd
@@ -45,11 +47,11 @@ def conditional_means(
         loadings = left * (np.bincount(source)[source] == 1)[:, None]
     residuals /= np.maximum(np.linalg.norm(residuals, axis=1, keepdims=True), 1e-6)
     neighbours = nearest(residuals, count)[0]
-    loadings = np.hstack([np.zeros((q, basis.shape[1])), loadings])
+    loadings = np.hstack([np.zeros((q, len(known))), loadings])
 
     def shared(values: FloatArray) -> FloatArray:
-        """The predictors that all variables have: `basis`, then the factors' scores."""
-        return np.vstack([basis.T * np.sqrt(n), loadings[:, basis.shape[1] :].T @ values])
+        """The predictors that all variables have: a constant, the strata, and the factors' scores."""
+        return np.vstack([known, loadings[:, len(known) :].T @ values])
 
     # The squared t that admits a term. Neighbours are the best of q, so they pay Foster and George's price.
     price = np.repeat([0.0, 3.0, max(2 * np.log(q), 3.0)], [1, loadings.shape[1] - 1, count])

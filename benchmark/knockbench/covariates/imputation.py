@@ -39,7 +39,7 @@ def completed(design: Design) -> Design:
     for j in np.flatnonzero(gaps.all(axis=0) | np.isinf(table).any(axis=0)):
         name = f"column {j} of X" if j < p else f"column {j - p} of adjust"
         raise InputError(f"{name} {'has no values' if gaps[:, j].all() else 'holds an infinite value'}")
-    filled = _filled(table.T.copy(), coded, replace(design, adjust=None)).T
+    filled = _filled(table.T.copy(), coded, design).T
     return replace(
         design,
         X=np.ascontiguousarray(filled[:, :p]),
@@ -51,7 +51,6 @@ def completed(design: Design) -> Design:
 def _filled(columns: FloatArray, coded: BoolArray, design: Design) -> FloatArray:
     """`columns` (p, n), filled in place given the design's strata and subjects."""
     from knockbench.covariates.chained import conditional_means
-    from knockbench.models.regression import explained_basis
 
     per_subject = np.zeros(len(columns), bool)
     if design.subject is not None:
@@ -64,7 +63,8 @@ def _filled(columns: FloatArray, coded: BoolArray, design: Design) -> FloatArray
     centre, unit = (f(terms, axis=1, keepdims=True, where=observed) for f in (np.mean, np.std))
     unit[unit == 0] = 1
     Z = np.where(observed, (terms - centre) / unit, 0)
-    means, spread = conditional_means(Z, ~observed, source, explained_basis(len(design.X), design.fixed))
+    strata = np.zeros(len(design.X), np.intp) if design.strata is None else design.strata
+    means, spread = conditional_means(Z, ~observed, source, strata)
     means, spread = means * unit + centre, spread * unit[:, 0]
     starts = np.searchsorted(source, np.arange(len(columns) + 1))
     for j in np.flatnonzero(gaps.any(axis=1)):

@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit
+from scipy.special import log_softmax
 
 from knockbench.arrays import FloatArray
 from knockbench.data.outcomes import Derivatives, Outcome, as_labels, row_labels
@@ -59,7 +59,7 @@ class Multiclass(Valued):
         return np.log(np.maximum(shares, 1e-9))  # a fold may lack a class
 
     def derivatives(self, eta: FloatArray, weights: FloatArray) -> Derivatives:
-        log_chance = eta - _log_total(eta)[..., None, :]
+        log_chance = log_softmax(eta, axis=-2)
         chance, each = np.exp(log_chance), weights[..., None, :]
         loss = -np.vecdot(weights, (self.members * log_chance).sum(axis=-2))
         return Derivatives(loss, each * (self.members - chance), each * chance * (1 - chance))
@@ -68,37 +68,5 @@ class Multiclass(Valued):
         ones = np.ones(len(self))
         return self.derivatives(np.outer(self.offset(ones), ones), ones)
 
-    def given_others(self, k: int, eta: FloatArray) -> Outcome:
-        return _Shifted(self.members[k], -_log_total(np.delete(eta, k, axis=0)))
-
     def one_at_a_time(self) -> list[Outcome]:
         return [Binary(member) for member in self.members]
-
-
-class _Shifted(Binary):
-    """A binary outcome whose log odds are the linear predictor plus a known `shift`."""
-
-    def __init__(self, values: FloatArray, shift: FloatArray) -> None:
-        # A sampler makes one at every step, from values that are already checked.
-        self.values, self.shift = values, shift
-
-    def offset(self, weights: FloatArray) -> FloatArray:
-        target, total = super().offset(weights), weights.sum(axis=-1)
-        constant = target - weights @ self.shift / total
-        for _ in range(50):
-            chance = expit(constant[..., None] + self.shift)
-            gap = total * expit(target) - np.vecdot(weights, chance)
-            step = gap / np.maximum(np.vecdot(weights, chance * (1 - chance)), 1e-300)
-            constant = constant + np.clip(step, -1, 1)  # Newton's method overshoots from the flat tails
-            if np.abs(step).max() < 1e-8:
-                break
-        return constant
-
-    def derivatives(self, eta: FloatArray, weights: FloatArray) -> Derivatives:
-        return super().derivatives(eta + self.shift, weights)
-
-
-def _log_total(eta: FloatArray) -> FloatArray:
-    """log(sum(exp(eta))) over the classes. SciPy's checks would take most of the time at these sizes."""
-    top = eta.max(axis=-2)
-    return top + np.log(np.exp(eta - top[..., None, :]).sum(axis=-2))

@@ -78,8 +78,9 @@ class Ordinal(Valued):
         )
 
     def thresholds(self, eta: FloatArray, weights: FloatArray) -> FloatArray:
-        """The K - 1 thresholds that fit best at `eta` (n,), given `weights` (n,) that leave no level out."""
-        return self._profiled(eta, weights)[3][0, 1:-1]
+        """The thresholds that fit best at `eta` (n,), between the levels that `weights` (n,) leave in."""
+        cuts = self._profiled(eta, weights)[3][0]
+        return cuts[np.isfinite(cuts)]
 
     def _profiled(self, eta: FloatArray, weights: FloatArray) -> tuple[FloatArray, ...]:
         eta, weights = (np.array(each, float, order="C").reshape(-1, len(self)) for each in (eta, weights))
@@ -101,9 +102,10 @@ class Ordinal(Valued):
     ) -> tuple[FloatArray, FloatArray, FloatArray]:
         """Each row's scores for the thresholds, and minus its mixed second derivatives; and their Hessian."""
         cuts = np.concatenate([[-np.inf], self.thresholds(eta, weights), [np.inf]])
-        lower, upper = (np.eye(len(cuts))[self.codes + side, 1:-1] for side in (0, 1))
-        below, above = expit(cuts[self.codes] - eta), expit(eta - cuts[self.codes + 1])
-        push = (1 / np.expm1(np.diff(cuts)))[self.codes]  # of a row, on the two thresholds around it
+        level = np.maximum(np.cumsum(np.bincount(self.codes, weights) > 0) - 1, 0)[self.codes]
+        lower, upper = (np.eye(len(cuts))[level + side, 1:-1] for side in (0, 1))
+        below, above = expit(cuts[level] - eta), expit(eta - cuts[level + 1])
+        push = (1 / np.expm1(np.diff(cuts)))[level]  # of a row, on the two thresholds around it
         scores = upper.T * (above + push) - lower.T * (below + push)
         cross = (upper.T * above * (1 - above) + lower.T * below * (1 - below)) * weights
         width = upper - lower

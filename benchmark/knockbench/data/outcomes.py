@@ -79,10 +79,6 @@ class Outcome(ABC):
         """How many linear predictors a row has. With several, `eta` has shape (..., predictors, n)."""
         return 1
 
-    def given_others(self, k: int, eta: FloatArray) -> "Outcome":
-        """The outcome of predictor k alone, with the others held at `eta`, of shape (predictors, n)."""
-        return self
-
     def one_at_a_time(self) -> list["Outcome"]:
         """Outcomes with one predictor each that together say the same: each class against the rest."""
         return [self]

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from knockbench.arrays import FloatArray, IntArray, Rng
 from knockbench.compiled import kernel
 
-BINS = 32
-_BATCH_CELLS = 10_000_000
-_LANES = 32  # columns whose splits are scored side by side
+BINS = 32  # cuts 3% of the rows apart, and few enough that scanning them costs less than a sort
+_IN_BAG = 0.632  # the share of distinct rows in a bootstrap sample, 1 - 1/e
+_BATCH_CELLS = 10_000_000  # of one call to the kernel, a fraction of a second, so that Ctrl-C gets through
+_LANES = 32  # columns whose splits are scored side by side, which fills the vector registers
 
 
 def quantile_bins(X: FloatArray) -> NDArray[np.uint8]:
@@ -48,10 +49,11 @@ def forest_importances(
         For a 0/1 target, impurity is half the Gini index.
     """
     n, p = bins.shape
-    grown, tried = round(0.632 * n), max(round(share * p), 1)
+    grown, tried = round(_IN_BAG * n), max(round(share * p), 1)
     leaf = max(min(leaf, grown // 2), 1)
     importance = np.zeros(source.max() + 1)
-    for done in range(0, trees, batch := max(1, _BATCH_CELLS // bins.size)):  # so that Ctrl-C gets through
+    batch = max(1, _BATCH_CELLS // bins.size)
+    for done in range(0, trees, batch):
         _plant(bins, source, target, min(batch, trees - done), grown, tried, leaf, permute, rng, importance)
     return importance / trees
 

@@ -36,6 +36,11 @@ class Law:
         """The standard deviation of the scores with the weights G (n, m), in the law's `unit`."""
         return np.sqrt(self.cumulants[0] @ G**2)
 
+    def is_smooth(self, share: float) -> bool:
+        """For rows with one law: whether no score is lumpy whose weights are within `share` of their norm."""
+        _, third, fourth = self.cumulants
+        return bool(abs(third[0]) * share <= _SKEWNESS and fourth[0] * share**2 <= _KURTOSIS)
+
     def is_lumpy(self, G: FloatArray) -> BoolArray:
         """Which of the scores with the weights G (n, m) are far from normal."""
         (second, third, fourth), squares = self.cumulants, G * G
@@ -128,5 +133,6 @@ def _empirical(residual: FloatArray) -> Law:
         value, slope, bend = (np.interp(tilt, grid, each) for each in known)
         return value, slope, bend
 
-    ones = np.ones(len(values))
-    return Law((ones, ones * np.mean(values**3), ones * (np.mean(values**4) - 3)), generating, 0.0, unit)
+    n, squares = len(values), values**2
+    cumulants = np.ones(n), np.full(n, squares @ values / n), np.full(n, squares @ squares / n - 3)
+    return Law(cumulants, generating, 0.0, unit)

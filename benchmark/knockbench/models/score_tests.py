@@ -1,5 +1,7 @@
 """Score tests of each column alone, given some covariates."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.special import chdtrc, fdtrc
 
@@ -75,6 +77,12 @@ class ScoreTests:
             corrected = np.maximum(corrected, usual)
         return np.where(self._by_column(changed) > 0, corrected, usual)
 
+    @cached_property
+    def _largest_share(self) -> float:
+        """The largest value of any term, relative to its norm."""
+        largest = np.maximum(self.terms.max(axis=0), -self.terms.min(axis=0))
+        return float(np.max(largest / np.sqrt(self.squares), initial=0))
+
     def _by_column(self, values: FloatArray | BoolArray) -> FloatArray:
         return np.bincount(self.source, values, self.p).astype(float)
 
@@ -91,6 +99,8 @@ class ScoreTests:
     def _with_true_tails(self, fit: Fit, terms: FloatArray, z: FloatArray) -> tuple[FloatArray, BoolArray]:
         """The scores, with the saddlepoint's deviates for those far from normal; and which those are."""
         law, notable = law_of(fit), np.flatnonzero(np.abs(z) > NOTABLE)
+        if fit.y.is_quadratic and law.is_smooth(self._largest_share):  # the usual case, and the rest is slow
+            return z, np.zeros(len(z), bool)
         # A Cox model leaves each term's level open, so the law's own variances must settle it.
         weighted = self.basis.T * law.cumulants[0]
         G = terms[:, notable]

@@ -13,7 +13,7 @@ from knockbench.models.lasso.products import column_products, predictor
 
 _LEVEL = 0.1  # of the Benjamini-Hochberg test that admits predictors
 _PATIENCE, _GAIN = 2, 0.005  # stop after so many steps that lower the error by less than this share
-_STEPS = 15
+_STEPS = 15  # at most, to bound the time; the patience usually ends a fit well before
 
 
 def predict_out_of_fold(

@@ -11,8 +11,10 @@ from knockbench.arrays import FloatArray, IntArray
 from knockbench.compiled import kernel
 from knockbench.models.boosting.splines import DEGREES_OF_FREEDOM, PENALISED, STUMP, Bases
 
-LEAST_LEAF = 5  # rows on each side of a stump
-MEMORY = 32  # steps for which a column's last gain still bounds its present one
+LEAST_LEAF = 5  # rows on each side of a stump, so that one outlier cannot make a step
+# The steps for which a column's last gain is kept to bound its present one. It affects only the speed: each
+# costs a stored residual, and an older bound is seldom tight.
+MEMORY = 32
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ def _factorise(gram: FloatArray, size: int, weight: float, factor: FloatArray) -
     determinant, d1, d2, d3 = 1.0, 0.0, 0.0, 0.0
     near1 = far1 = near2 = 0.0  # L[k-1, k-2], L[k-1, k-3] and L[k-2, k-3]
     for k in range(size):
-        first, middle, last = 1.0 * (k < size - 2), 1.0 * (0 < k < size - 1), 1.0 * (k > 1)
+        first, middle, last = int(k < size - 2), int(0 < k < size - 1), int(k > 1)
         diagonal = gram[k, 0] + weight * (first + 4 * middle + last)
         e3 = gram[k, 3]
         e2 = gram[k, 2] + weight * last - e3 * near2
@@ -98,6 +100,7 @@ def _penalty_weight(gram: FloatArray, size: int, rows: float, guess: float, fact
 
     With f(t) the log determinant at weight exp(t), that trace is size - f'(t) + f''(t).
     """
+    # The bracket is wide, h balances rounding against curvature, and the first slope only saves steps.
     low, high, h = np.log(1e-8 * rows), np.log(1e3 * rows), 0.02
     t, slope, last_t, last_miss = np.log(guess), -0.35, 0.0, 0.0
     for attempt in range(40):

@@ -14,9 +14,9 @@ from knockbench.data.blocks import column_blocks
 
 PLAIN, PENALISED, STUMP = range(3)  # how a basis is fitted
 EQUAL_CELLS = 21  # mboost's 20 interior knots
-QUANTILE_CELLS = 7
-STUMP_CELLS = 256
-DEGREES_OF_FREEDOM = 4  # of a P-spline. A column with no more values than this gets dummies.
+QUANTILE_CELLS = 7  # gives the ten basis functions of the screening step
+STUMP_CELLS = 256  # cuts under half a percent of the rows apart, as in histogram boosting
+DEGREES_OF_FREEDOM = 4  # of a P-spline, as in mboost. A column with no more values than this gets dummies.
 
 # Row a holds the coefficients of 1, t, t^2 and t^3 in the cell's function a.
 _DUMMY, _LINE = np.diag([1.0, 0, 0, 0]), np.diag([1.0, 1, 0, 0])

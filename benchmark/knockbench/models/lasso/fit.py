@@ -20,9 +20,12 @@ from knockbench.models.regression import explained_basis
 
 PENALTIES = 100  # on the grid, as in glmnet
 MOST_GRAM_COLUMNS = 1000  # beyond this, the folds' Gram matrices cost more than they save
-PATH_TOLERANCE = 2e-3  # of the penalty, for the gradients of fits that are only cross-validated
-FIT_TOLERANCE = 2e-6  # of the largest penalty, for coefficients that are returned
-PATIENCE, RISE = 8, 4.0  # the loss has turned once it is this many penalties and nats past its least
+PATH_TOLERANCE = 2e-3  # of the penalty, for fits that are only cross-validated; far below a step of the grid
+FIT_TOLERANCE = 2e-6  # of the largest penalty, for coefficients that are returned; near single precision
+# The loss has turned once it is this many penalties and nats past its least. Smaller bumps occur by chance,
+# and the small penalties beyond cost most of a path's time.
+PATIENCE, RISE = 8, 4.0
+STRIDE = 0.75  # the least ratio of successive penalties on the way to one; it affects only the speed
 _UNSETTLED = "the lasso did not converge: the penalty may be too small"
 
 
@@ -47,7 +50,7 @@ class Lasso:
     X : (n, p) array
     mixing : 1 for the lasso, less for the elastic net
     adjust : (n, a) array of unpenalised covariates
-    training : (folds, n) array from `draw_folds`, for `cross_validate`
+    training : (folds, n) array from `folds_of`, for `cross_validate`
     gram : whether a continuous outcome is fitted from X'X and X'y alone; by default, where that is faster
     """
 
@@ -142,8 +145,8 @@ class Lasso:
 
     def _settle(self, solver: Solver, penalty: float) -> None:
         """Approach a penalty in strides short enough to keep the working set small, and converge there."""
-        while (stride := 0.75 * solver.penalty) > max(penalty, 1e-4 * solver.largest):
-            solver.solve(stride, 0.05 * stride * self.mixing)
+        while (stride := STRIDE * solver.penalty) > max(penalty, 1e-4 * solver.largest):
+            solver.solve(stride, 0.05 * stride * self.mixing)  # roughly, as it is only a start
         if not solver.solve(penalty, FIT_TOLERANCE * solver.largest * self.mixing):
             warnings.warn(_UNSETTLED, stacklevel=2)
 

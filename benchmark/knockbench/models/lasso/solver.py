@@ -9,7 +9,7 @@ from knockbench.models.lasso.products import column_products, predictor
 from knockbench.models.lasso.steps import gram_gradient, newton_step, optimality
 from knockbench.models.lasso.training import Training
 
-MOST_STEPS = 300  # at one penalty
+MOST_STEPS = 300  # at one penalty; a handful is usual, so only a fit that diverges gets this far
 SLOW = 0.4  # a step that leaves more than this share of the violation calls for a fresh Hessian
 
 
@@ -44,6 +44,7 @@ class Solver:
         self.gram = np.empty((0, 0, 0))
         self.root = HessianRoot(np.arange(n), np.zeros((fits, n)), np.zeros((fits, n)))
         self._start()
+        # No penalised column passes so large a penalty, so this fits the free ones alone.
         self._converge(1e30, 0.0, 1e-6 * float(y.null_fit().residual.std()))
         self.scores = self._scores()
         self.largest = self.penalty = float(self.scores.max()) / mixing
@@ -51,6 +52,7 @@ class Solver:
     def solve(self, penalty: float, tolerance: float) -> bool:
         """Move to `penalty`, until no gradient is off by more than `tolerance`. False if that fails."""
         l1, l2 = penalty * self.mixing, penalty * (1 - self.mixing)
+        # The strong rule, floored so that a long stride does not admit every column.
         bar = max(2 * l1 - self.penalty * self.mixing, 0.9 * l1)
         self.penalty = penalty
         self._admit(self._outside(bar))
@@ -130,7 +132,7 @@ class Solver:
             if not exact:
                 objective = self.loss + penalty
                 overshot = ~(objective <= ceiling)
-                if overshot.any():
+                if overshot.any():  # keep a quarter of the step
                     self.coef[overshot] = (self.coef[overshot] + 3 * before[overshot]) / 4
                     self.size[overshot] = 0
                     last = np.where(overshot, 0, last)
@@ -150,7 +152,7 @@ class Solver:
         held = int(self.size.max())
         if not self.size.all():
             held = max(held, int(((self.coef != 0) | (self.spread == 0)).sum(axis=1).max()))
-        entrants = 10 + held // 4
+        entrants = 10 + held // 4  # more at once would mostly leave again, each at the cost of a rotation
         grow = held + entrants - self.active.shape[1]
         if grow > 0:
             old, room = self.active.shape[1], 2 * (held + entrants)
