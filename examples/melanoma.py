@@ -16,6 +16,7 @@ import pooch
 from rich.progress import track
 
 import knockbench as kb
+from knockbench.analysis.selection import default_method
 from knockbench.analysis.table import analyse, reported_method
 from knockbench.report.files import write_csv
 from knockbench.report.findings import describe
@@ -142,9 +143,9 @@ def run(args):
     write_csv(paper_recipe(data.covariates, data.response.outcome, args.seed), args.out / "recipe.csv")
 
     print("\n2. The default method on all genes")
-    findings = describe(analyse(data, reported_method("knockoff_adaptive"), FDR, args.seed), "make melanoma")
+    findings = describe(analyse(data, reported_method(default_method()), FDR, args.seed), "make melanoma")
     write_selection(findings, args.out)
-    print(f"  knockoff_adaptive: {listed(findings.variables.query('selected')['variable'])}")
+    print(f"  {default_method()}: {listed(findings.variables.query('selected')['variable'])}")
 
     print(f"\n3. Ten planted signals among {min(p, 500)} genes, with a dichotomised outcome")
     summary = experiment(data.covariates.X, args.replications, args.seed)

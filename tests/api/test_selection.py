@@ -97,7 +97,7 @@ def test_a_treatment_selects_its_modifiers(data, rng):
         (lambda X, y: {"X": np.column_stack([X, np.arange(150)])}, "'x20'.*identifiers"),
         (lambda X, y: {"X": X.assign(patient_id=X.index * 37 % 151)}, "identifiers"),
         (lambda X, y: {"X": X.assign(g3=pd.Categorical(X.index * 37 % 151))}, "identifiers"),
-        (lambda X, y: {"strata": np.where(y > 0, 1, np.nan)}, "strata 0' is missing"),
+        (lambda X, y: {"strata": np.where(y > 0, 1, np.nan)}, "strata.* is missing"),
         (lambda X, y: {"X": X.assign(g3=np.inf)}, "position 0: 'g3' is 'inf'"),
         (lambda X, y: {"X": X.assign(g3=["oops", *X.g3[1:]])}, "'g3' is 'oops', which is not a number"),
         (lambda X, y: {"X": X.assign(g3=[f"P{i}" for i in X.index])}, "identifier"),

@@ -28,6 +28,20 @@ def test_in_a_pipeline_it_selects_as_select_does(rng):
     assert pipeline.score(X, y) > 0.9
 
 
+def test_subjects_strata_gaps_and_a_transform_reach_the_method(rng):
+    X, seen = rng.poisson(50, (60, 5)).astype(float), {}
+    X[0, 0] = np.nan
+
+    def method(X, y, fdr, rng, subject=None, strata=None):
+        seen.update(top=X.max(), subjects=len(set(subject)), strata=len(set(strata)))
+        return [1]
+
+    given = {"subject": np.arange(60) // 3, "strata": np.arange(60) // 30, "transform": "clr"}
+    kept = kb.KnockoffSelector(method=method).fit_transform(X, rng.normal(size=60), **given)
+    assert kept.tolist() == X[:, [1]].tolist()
+    assert seen["top"] < 1 and (seen["subjects"], seen["strata"]) == (20, 2)
+
+
 def test_survival_and_a_text_column(rng):
     X = pd.DataFrame(rng.standard_normal((200, 8))).add_prefix("g").assign(stage=rng.choice(list("abc"), 200))
     time, event = rng.exponential(np.exp(2 * (X.stage == "b") + X.g0)), rng.random(200) < 0.8

@@ -146,25 +146,44 @@ def test_audit(tmp_path, capsys, monkeypatch):
     assert summary.replications.tolist() == [3] and summary.power[0] > 0.5
 
 
+def test_audit_reads_as_select_does(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    trial = pd.read_csv(TRIAL)
+    trial.assign(gene_11=trial.gene_11.mask(trial.index < 4, 777), ill=trial.response > 12).to_csv("a.csv")
+    words = "audit a.csv --outcome ill --columns gene_1* --missing 777 --out here --dry-run"
+    assert main(words.split()) == 0
+    printed = capsys.readouterr().out
+    assert all(text in printed for text in ("'ill' is binary", "4 missing values", "300 rows x 10 variables"))
+
+
+def test_long_work_shows_progress(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("knockbench.cli.own_data._INTERVAL", 0.01)
+    monkeypatch.setattr("knockbench.tables.text._SLOW", 0)
+    monkeypatch.chdir(tmp_path)
+    assert main(["select", str(TRIAL), "--outcome", "response", "--method", "bh_screening"]) == 0
+    error = capsys.readouterr().err
+    assert "Reading trial.csv: 100%" in error and "s so far" in error
+
+
 @pytest.mark.parametrize(
     ("words", "shape", "outcome"),
     [
         (
             "melanoma/expression.csv.gz --outcome-file melanoma/outcome.csv --outcome y",
-            (361, 2000),
+            (358, 2000),
             "continuous",
         ),
         ("prostate/singh2002.csv.gz --outcome y", (102, 6033), "binary"),
         (
-            "actg175/ACTG175.txt --outcome days --event cens --treatment treat "
+            "actg175/ACTG175.txt --outcome days --event cens --strata strat "
             "--drop offtrt,cd420,cd496,r,cd820",
-            (2139, 16),
+            (2139, 17),
             "survival: 521 events",
         ),
     ],
 )
 def test_public_data_end_to_end(words, shape, outcome, select, real_data, monkeypatch):
     monkeypatch.chdir(real_data)
-    table, _, printed = select(*words.split(), "draws=1")
+    table, _, printed = select(*words.split(), "--method", "bh_screening")
     assert len(table) == shape[1] and np.isfinite(table.score).all()
     assert f"{shape[0]:,} rows" in printed and f" is {outcome}" in printed

@@ -61,6 +61,10 @@ def test_offline_it_says_what_to_fetch(melanoma, tmp_path, capsys):
 @pytest.mark.parametrize("clinical", ["outcome.csv", "skcm_tcga_clinical_data.tsv"])
 def test_the_public_subset_loads(clinical, melanoma, real_data):
     data = melanoma["load"](real_data / "melanoma/expression.csv.gz", real_data / "melanoma" / clinical, None)
-    assert data.covariates.X.shape == (361, 2000)
-    expected = pd.read_csv(real_data / "melanoma/outcome.csv").y
+    assert data.covariates.X.shape == (358, 2000)
+    samples = (
+        pd.read_csv(real_data / "melanoma/outcome.csv", index_col=0).y.rename_axis("sample").reset_index()
+    )
+    first = samples.sort_values("sample").groupby(samples["sample"].str[:12]).head(1)
+    expected = first.sort_index().y
     np.testing.assert_allclose(data.response.outcome.values, expected)

@@ -23,8 +23,6 @@ class KnockoffSelector(SelectorMixin, BaseEstimator):
         As in `select`.
     random_state : int, RandomState or None
         An integer gives the selection of `select` with that seed.
-    row_transform : "log-cpm" or "clr", optional
-        The `transform` of `select`, a name that a transformer has already. It serves the selection only.
     settings : dict, optional
         The method's settings, such as `{"offset": 0}`.
 
@@ -44,7 +42,6 @@ class KnockoffSelector(SelectorMixin, BaseEstimator):
         random_state: Any = 0,
         groups: Any = None,
         categorical: Any = None,
-        row_transform: str | None = None,
         settings: Mapping[str, Any] | None = None,
     ) -> None:
         self.fdr = fdr
@@ -52,7 +49,6 @@ class KnockoffSelector(SelectorMixin, BaseEstimator):
         self.random_state = random_state
         self.groups = groups
         self.categorical = categorical
-        self.row_transform = row_transform
         self.settings = settings
 
     def fit(
@@ -63,10 +59,12 @@ class KnockoffSelector(SelectorMixin, BaseEstimator):
         treatment: Any = None,
         subject: Any = None,
         strata: Any = None,
+        transform: str | None = None,
     ) -> Self:
         """Select columns of X (n, p). The arguments are those of `select`.
 
-        For survival, y may also be a structured array of (event, time).
+        For survival, y may also be a structured array of (event, time). A `transform` serves the selection
+        only: the columns come out as they went in.
         """
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
@@ -82,7 +80,7 @@ class KnockoffSelector(SelectorMixin, BaseEstimator):
             "treatment": treatment,
             "subject": subject,
             "strata": strata,
-            "transform": self.row_transform,
+            "transform": transform,
             "groups": self.groups,
             "categorical": self.categorical,
         }

@@ -14,6 +14,7 @@ from typing import Any
 from knockbench.cli import studies
 from knockbench.errors import InputError
 
+_READING = ("id", "drop", "transpose", "header_row", "missing", "decimal", "transform")
 _INTERVAL = 15  # seconds of silence after which a user wonders whether the command hangs
 
 
@@ -162,7 +163,7 @@ def _audit(args: argparse.Namespace) -> int:
     from knockbench.analysis.audit import audit_overrides
     from knockbench.tables.dataset import Request, load_dataset
 
-    table = {name: getattr(args, name) for name in ("id", "drop", "transpose")}
+    table = {name: getattr(args, name) for name in _READING} | {"only": args.columns}
     outcome = None
     if args.outcome:
         known = {field.name for field in fields(Request)} & vars(args).keys()

@@ -91,8 +91,7 @@ def _table(data: Any, what: str) -> Table:
     origin = Origin(what, "position", np.arange(len(values)))
     if hasattr(values, "iloc"):
         return from_frame(values, origin)
-    stem = "x" if what == "X" else f"{what} "
-    names = [f"{stem}{j}" for j in range(values.shape[1])]
+    names = [f"x{j}" if what == "X" else f"{what}[{j}]" for j in range(values.shape[1])]
     if values.dtype.kind in "biuf":
         return Table(names, np.asarray(values, dtype=float), origin)
     import pandas as pd

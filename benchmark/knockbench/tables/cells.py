@@ -19,6 +19,7 @@ MISSING = re.compile(
 )
 EITHER = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"  # 1.234 and 1,234 may be a fraction or thousands
 EXACT_DIGITS = 15  # of a whole number in a float
+_VOTERS = 50_000  # cells, which show the notation as well as millions would
 _PLAIN = r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
 _NUMBER = re.compile(rf"{_PLAIN}|[-+]?inf(inity)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([,' ’][0-9]{3})+(\.[0-9]*)?")
@@ -33,7 +34,8 @@ class Notation(NamedTuple):
 
 def find_notation(rows: pa.Array, separator: str = "", decimal: str | None = None) -> Notation:
     """The decimal mark that most cells of some `rows` show beyond doubt, or else the user's `decimal`."""
-    cells = pc.utf8_trim_whitespace(rows.values[:50_000])
+    picked = np.arange(0, len(rows.values), len(rows.values) // _VOTERS + 1)
+    cells = pc.utf8_trim_whitespace(rows.values.take(picked))
     either = pc.match_substring_regex(cells, EITHER)
 
     def votes(point: str, other: str) -> int:
@@ -45,8 +47,8 @@ def find_notation(rows: pa.Array, separator: str = "", decimal: str | None = Non
     if points or commas or decimal:
         return Notation(decimal if decimal and points == commas else "," if commas > points else ".")
     # A program that writes three decimals writes them everywhere, so 2.284 above 621 is suspect.
-    row = pc.list_parent_indices(rows).to_numpy()[: len(cells)]
-    column = (np.arange(len(cells)) - rows.offsets.to_numpy()[row])[row > 0]
+    row = pc.list_parent_indices(rows).to_numpy()[picked]
+    column = (picked - rows.offsets.to_numpy()[row])[row > 0]
     dotted = _mask(pc.and_(either, pc.match_substring(cells, ".")))[row > 0]
     whole = _mask(pc.match_substring_regex(cells, "^[1-9][0-9]{1,2}$"))[row > 0]
     if separator == ";" or np.isin(column[dotted], column[whole]).any():

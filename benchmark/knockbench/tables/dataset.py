@@ -126,7 +126,7 @@ def _joined(request: Request, notes: list[str]) -> tuple[Table, Request]:
     if other:
         # An exact spelling comes first, and then the outcome file.
         used = [other.named(name) for name in roles if matches(name, known)[0] < len(other.all_names)]
-        table = identifiers.join(table, other, used, request.id, notes)
+        table = identifiers.join(table, other, used, request.id, request.subject, notes)
     return table, replace(request, adjust=adjust, categorical=categorical, drop=drop)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from knockbench.errors import InputError
 from knockbench.tables.grid import check_size
@@ -19,12 +20,15 @@ _STATISTICAL = {".sas7bdat": "sas7bdat", ".xpt": "xport", ".dta": "dta", ".sav":
 def _parquet(path: Path, decimal: str | None) -> Table:
     from pyarrow import parquet
 
-    with parquet.ParquetFile(path) as file:
+    with parquet.ParquetFile(path, pre_buffer=False) as file:
         check_size(path, file.metadata.num_rows, file.metadata.num_columns, bytes_a_cell=26)
-        frame = file.read(use_threads=False).to_pandas(self_destruct=True)
+        frame = file.read(use_threads=False).to_pandas(split_blocks=True)  # so that nothing is copied
     positional = frame.index.names == [None] and frame.index.dtype.kind in "iu"
     index = pd.DataFrame() if positional else frame.index.to_frame()
-    return _described(from_frame(frame, _rows(path, len(frame)), decimal), index)
+    table = _described(from_frame(frame, _rows(path, len(frame)), decimal), index)
+    del frame
+    pa.default_memory_pool().release_unused()
+    return table
 
 
 def _statistical(path: Path, decimal: str | None) -> Table:

@@ -61,13 +61,16 @@ def repeat_error(key: Column, advice: str, values: Keys = ()) -> InputError:
     )
 
 
-def join(left: Table, right: Table, used: Sequence[Column], id: str | None, notes: list[str]) -> Table:
+def join(
+    left: Table, right: Table, used: Sequence[Column], id: str | None, subject: str | None, notes: list[str]
+) -> Table:
     """The matched rows of `left`, with the `used` columns of `right` as extras.
 
     The pair of identifiers that matches most rows decides. One may repeat on the right if its rows agree.
     """
 
-    options = product(_join_keys(left, right, used, id), _join_keys(right, left, used, id), _SPELLINGS)
+    candidates = [_join_keys(left, right, used, id, subject), _join_keys(right, left, used, id, subject)]
+    options = product(candidates[0], candidates[1], _SPELLINGS)
     first, second, spelling = max(options, key=lambda option: _merit(*option))
     ours, theirs = spelling(list(first.labels), list(second.labels))
     shared = set(filter(None, ours)) & set(theirs)
@@ -118,8 +121,10 @@ def _merit(first: Column, second: Column, spelling: Spelling) -> tuple[float, bo
     return len(shared) * trust * (0.9 if spelling is _by_barcode else 1), unique, alike
 
 
-def _join_keys(table: Table, other: Table, used: Sequence[Column], id: str | None) -> list[Column]:
-    """The columns worth trying in a join: identifiers, and a first column that the other table has too."""
+def _join_keys(
+    table: Table, other: Table, used: Sequence[Column], id: str | None, subject: str | None
+) -> list[Column]:
+    """The columns worth trying in a join: identifiers, the subject, and a first column that both have."""
     keys = key_columns(table, id)
     if id and matches(id, table.all_names):
         return keys[:1]
@@ -130,6 +135,8 @@ def _join_keys(table: Table, other: Table, used: Sequence[Column], id: str | Non
     ]
     if table.names and table.names[0] in set(other.names) - {"", *(column.name for column in used)}:
         keys += [] if _is_position(table.column(0)) else [table.column(0)]
+    if subject and matches(subject, table.all_names):
+        keys.append(table.named(subject))
     if not keys:
         raise InputError(
             f"{table.origin.source} has no identifier column to join on; name it with --id, "

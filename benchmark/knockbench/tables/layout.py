@@ -131,16 +131,19 @@ def _further_headers(grid: Grid, lines: IntArray) -> int:
 
 def _first_summary(grid: Grid, body: IntArray) -> int:
     """Where the closing lines begin, whatever their label: at the sums or means of the rest."""
-    numbers = grid.numbers[body, :50]  # enough columns to leave no doubt
-    filled = grid.has_text[body, :50] | ~np.isnan(numbers)
+    numbers = grid.numbers[body, :20]  # enough columns to leave no doubt
+    filled = grid.has_text[body, :20] | ~np.isnan(numbers)
+    known = np.isfinite(numbers)
+    totals, counts = np.where(known, numbers, 0).cumsum(axis=0), known.cumsum(axis=0)
     for k in range(max(len(body) - _MOST_CLOSING, 5), len(body)):
-        shown = np.isfinite(numbers[k]) & np.isfinite(numbers[:k]).any(axis=0)
-        line, above = numbers[k, shown], np.ma.masked_invalid(numbers[:k, shown])
+        shown = known[k] & (counts[k - 1] > 0)
+        line, total = numbers[k, shown], totals[k - 1, shown]
+        low, high = (extreme.reduce(numbers[:k])[shown] for extreme in (np.fmin, np.fmax))
         # The margins allow for rounding. A design's centre point is a mean too, but it lacks no label.
         unlabelled = (filled[:k].all(axis=0) & ~filled[k]).any()
-        sums = abs(line - above.sum(axis=0)) < 0.005 * abs(line)
-        means = (abs(line - above.mean(axis=0)) < 0.01 * np.ma.ptp(above, axis=0)) & (line != 0) & unlabelled
-        agreeing = np.count_nonzero((sums & (above != line).all(axis=0)) | means)
+        sums = (abs(line - total) < 0.005 * abs(line)) & (line != high) & (line != low)
+        means = (abs(line - total / counts[k - 1, shown]) < 0.01 * (high - low)) & (line > low)
+        agreeing = np.count_nonzero(sums | (means & unlabelled))
         if agreeing > len(line) / 2 and (agreeing > 1 or (unlabelled and sums.any())):
             return k
     return len(body)

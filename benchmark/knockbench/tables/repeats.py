@@ -76,8 +76,9 @@ def check_values(covariates: Covariates, beside: Sequence[Covariates]) -> None:
     )
     if shared := next(filter(None, tried), None) or _copied_columns(ranks[:, : len(spread)]):
         names = [name for part in parts for name in part.names]
+        shown = quoted((names[j] for j in shared), 4)
         raise InputError(
-            f"the rows seem to repeat patients: groups of them agree in {quoted((names[j] for j in shared), 4)} "
+            f"the rows seem to repeat patients: groups of them agree in {shown} "
             "far more often than chance allows; name the column that tells the patients apart with --subject "
             "(subject= in Python), which may give each row a label of its own"
         )
@@ -85,15 +86,17 @@ def check_values(covariates: Covariates, beside: Sequence[Covariates]) -> None:
 
 def _shared(ranks: FloatArray, levels: IntArray, anchor: int) -> list[int]:
     """The columns that an anchor's ties carry along, unless something plainer than patients explains that."""
-    found = _carried(ranks, anchor)
-    # The square of age carries age and its logarithm along, but age carries nothing.
-    if not found or not all(_carried(ranks, j) for j in found[1:6] if levels[j] >= levels[anchor]):
+    if not (found := _carried(ranks, anchor)):
         return []
+    # The square of age carries age and its logarithm along; but age decides it, and carries nothing.
+    for j in found[1:6]:
+        pairs = np.unique(np.nan_to_num(ranks[:, [j, anchor]], nan=-1), axis=0)
+        if len(pairs) == levels[j] and not _carried(ranks, j):
+            return []
     # In a pool, the cohort that rounds a measurement ties it, and shares a few labels too.
-    tied = len(ranks) - np.count_nonzero(
-        np.unique(ranks[:, anchor], return_counts=True, equal_nan=False)[1] == 1
-    )
-    return found if levels[found[1:]].max() > _FEWEST_PATIENTS or tied > 0.75 * len(ranks) else []
+    sizes = np.unique(ranks[:, anchor], return_counts=True, equal_nan=False)[1]
+    tied = sizes[sizes > 1].sum()
+    return found if levels[found[1:]].max() > _FEWEST_PATIENTS or tied > len(ranks) / 2 else []
 
 
 def _carried(ranks: FloatArray, anchor: int) -> list[int]:

@@ -110,12 +110,16 @@ def from_frame(frame: Any, origin: Origin, decimal: str | None = None) -> Table:
         numbers = np.empty(frame.shape)
         for part in np.array_split(np.flatnonzero(plain), 16):  # so that no whole copy is made on the way
             numbers[:, part] = frame.iloc[:, part].to_numpy(dtype=float, na_value=np.nan)
-    special = {j: from_series(frame.iloc[:, j], origin, decimal) for j in np.flatnonzero(~plain).tolist()}
+    names = list(map(str, frame.columns))
+    special = {
+        j: from_series(frame.iloc[:, j].rename(names[j]), origin, decimal)
+        for j in np.flatnonzero(~plain).tolist()
+    }
     for j, column in special.items():
         numbers[:, j] = column.numbers
     for j in np.flatnonzero([dtype.kind in "iu" for dtype in frame.dtypes] & (numbers[0] > 2**53)).tolist():
         special[j] = from_series(frame.iloc[:, j].astype("string"), origin)  # keys that a float would round
-    return Table(list(map(str, frame.columns)), numbers, origin, special)
+    return Table(names, numbers, origin, special)
 
 
 def from_series(series: Any, origin: Origin, decimal: str | None = None) -> Column:
