@@ -83,7 +83,7 @@ def rows():
 
     example = runpy.run_path(ROOT / "examples/horseshoe.py")
     trial = example["simulate_trial"](np.random.default_rng(0))
-    _, X = build_terms(trial, example["TERMS"], ())
+    X = build_terms(trial, example["TERMS"], ())[1].X
     outcomes = {
         "bernoulli": trial["response"].to_numpy(),
         "negative_binomial": trial["flares"].to_numpy(),
@@ -91,7 +91,7 @@ def rows():
         "survival": (trial["time"].to_numpy(), trial["event"].to_numpy()),
     }
     for family, y in outcomes.items():
-        fit = example["model"](family, 0)
+        fit = example["model"](family, 0).set_params(intervals=8)  # the model that NumPyro is given
 
         def peer(family=family, y=y, fit=fit):
             return nuts(family, X, y, unshrunk=1, curves=3, cuts=getattr(fit, "cuts_", None))

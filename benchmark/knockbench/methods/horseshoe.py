@@ -1,44 +1,42 @@
 """Selection by horseshoe regression: posterior sign probabilities, then Benjamini-Hochberg."""
 
-from dataclasses import dataclass
+import warnings
+from dataclasses import dataclass, replace
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
-from knockbench.arrays import Rng
+from knockbench.arrays import FloatArray, IntArray, Rng
 from knockbench.contract.protocols import Method, Selector
-from knockbench.contract.results import Selection
+from knockbench.contract.results import Account, Selection
 from knockbench.data.columns import expand_categories, standardise, varies
 from knockbench.data.design import Design
 from knockbench.data.outcomes import Outcome
-from knockbench.data.survival import Survival
 from knockbench.errors import NotApplicable
-from knockbench.models.horseshoe.families import read_outcome
-from knockbench.models.horseshoe.posterior import Predictors, Run, sample
-from knockbench.models.horseshoe.prior import Horseshoe
+from knockbench.models.horseshoe.diagnostics import r_hat
+from knockbench.models.horseshoe.families import Family
+from knockbench.models.horseshoe.outcome import read_outcome
+from knockbench.models.horseshoe.posterior import Posterior, Predictors, Run, sample
+from knockbench.models.horseshoe.prior import WIDE_SD, Horseshoe
 from knockbench.testing.p_values import select_by_p_values
 
 FAMILIES = {
     "continuous": "gaussian",
     "binary": "bernoulli",
     "count": "negative_binomial",
+    "ordinal": "ordinal",
     "survival": "survival",
 }
 MOST_COLUMNS, MOST_CELLS = 10_000, 5_000_000  # beyond these, one fit takes minutes
-INTERVALS = 16  # of the baseline hazard, which is nearly constant on the clock used here
-INTERCEPT_SD = 5.0  # wide, because nothing is known here of the outcome's level
+# Brooks and Gelman's bound. The halves of one short chain pass a stricter one by chance, among many columns.
+MOST_R_HAT = 1.2
+UNSETTLED = f"the horseshoe's chain has not converged (R-hat above {MOST_R_HAT}); raise draws and warmup"
+PIIRONEN_VEHTARI = "Piironen and Vehtari (2017), Electronic Journal of Statistics"
 
 
 @dataclass(frozen=True)
-class HorseshoeMethod(Method):
-    """Treat 2 min(P(b > 0), P(b < 0)) as a p-value, as Ohlssen et al. (2020) do. There is no FDR guarantee.
-
-    Columns are standardised. A categorical variable gets its levels' least value, times their number.
-
-    Parameters
-    ----------
-    prior, par_ratio, chains, draws, warmup
-        As in `HorseshoeRegression`.
-    """
+class FromHorseshoe(Method):
+    """What the methods that start from a horseshoe fit share. The settings are `HorseshoeRegression`'s."""
 
     prior: str = "regularised"
     par_ratio: float = 0.2
@@ -46,45 +44,103 @@ class HorseshoeMethod(Method):
     draws: int = 500
     warmup: int = 60
 
-    takes = frozenset({"categorical", "adjust"})
-    description = "the Benjamini-Hochberg procedure on posterior sign probabilities under a horseshoe prior"
-    references = ("Piironen and Vehtari (2017), Electronic Journal of Statistics",)
-
     def __post_init__(self) -> None:
         self._settings()
 
+    def account(self, found: Selection, fdr: float) -> Account:
+        account = super().account(found, fdr)
+        if found.details.get("converged", True):
+            return account
+        return replace(account, caveat=f"{account.caveat}, and {UNSETTLED}")
+
     def _settings(self) -> tuple[Horseshoe, Run]:
-        return Horseshoe(self.prior, self.par_ratio, INTERCEPT_SD), Run(self.chains, self.draws, self.warmup)
+        return Horseshoe(self.prior, self.par_ratio, WIDE_SD), Run(self.chains, self.draws, self.warmup)
+
+
+@dataclass(frozen=True)
+class HorseshoeMethod(FromHorseshoe):
+    """Treat 2 min(P(b > 0), P(b < 0)) as a p-value, as Ohlssen et al. (2020) do. There is no FDR guarantee.
+
+    Columns are standardised. For a categorical variable, b is one level's effect less that of the other rows,
+    and the least value is multiplied by the number of levels. Subjects get random intercepts.
+
+    Parameters
+    ----------
+    prior, par_ratio, chains, draws, warmup
+        As in `HorseshoeRegression`.
+    """
+
+    takes = frozenset({"categorical", "adjust", "strata", "subject", "entry", "ordinal"})
+    description = "the Benjamini-Hochberg procedure on posterior sign probabilities under a horseshoe prior"
+    references = (PIIRONEN_VEHTARI,)
+    one_fit = True
 
     def prepare(self, design: Design, fdr: float, rng: Rng) -> Selector:
-        X, categorical, adjust = design.X, design.categorical, design.adjust
-        n, p = X.shape
-        columns, source = expand_categories(X, categorical)
-        if len(source) > MOST_COLUMNS or columns.size > MOST_CELLS:
-            raise NotApplicable(
-                f"takes at most {MOST_COLUMNS:,} columns and {MOST_CELLS:,} cells, "
-                f"not {n:,} x {len(source):,}"
-            )
-        source = source[varies(columns)]
-        if adjust is not None:
-            columns = np.hstack((columns, adjust))
-        # Rounding keeps the columns' units from steering the chain through the last digits.
-        columns = standardise(columns[:, varies(columns)]).astype(np.float32).astype(float)
-        predictors = Predictors(columns, np.arange(columns.shape[1]) < len(source))
-        levels = np.bincount(source, minlength=p)
+        columns, source = model_columns(design)
+        subject = design.subject
+        shrunk = np.arange(columns.shape[1]) < len(source)
+        predictors = Predictors(columns, shrunk, groups=[] if subject is None else [subject])
+        levels = np.bincount(source, minlength=design.X.shape[1])
 
         def select(y: Outcome, fdr: float, rng: Rng) -> Selection:
-            if y.kind not in FAMILIES:
-                raise NotApplicable(f"has no family for a {y.kind} outcome")
-            if y.is_timed:
-                # Proportional hazards ignore the clock. On the Nelson-Aalen clock a few intervals fit any
-                # baseline; on the raw one, null columns would be selected to make up for the misfit.
-                event = y.parts[1]
-                y = Survival(np.maximum(event - y.null_fit().residual, 0), event)
-            family = read_outcome(FAMILIES[y.kind], y, INTERVALS)
-            positive = sample(predictors, family, *self._settings(), rng).positive[: len(source)]
+            if subject is not None and _same_within(subject, y):
+                raise NotApplicable(
+                    "cannot fit random intercepts to an outcome that is the same in all of a subject's rows"
+                )
+            posterior = sample(predictors, family_of(y), *self._settings(), rng)
+            positive = posterior.positive[: len(source)]
+            for variable in np.flatnonzero(levels > 1):
+                block = np.flatnonzero(source == variable)
+                positive[block] = _above_the_rest(columns[:, block], posterior.coef[..., block])
             p_values = np.where(levels > 0, 1.0, np.nan)
             np.minimum.at(p_values, source, 2 * np.minimum(positive, 1 - positive) * levels[source])
-            return select_by_p_values(p_values, fdr)
+            return replace(select_by_p_values(p_values, fdr), details={"converged": has_converged(posterior)})
 
         return select
+
+
+def model_columns(design: Design) -> tuple[FloatArray, IntArray]:
+    """The standardised columns that vary, and the variable behind each. Those of `design.fixed` come last.
+
+    A categorical variable has a dummy for every level, so that none is a reference.
+    """
+    columns, source = expand_categories(design.X, design.categorical)
+    if len(source) > MOST_COLUMNS or columns.size > MOST_CELLS:
+        raise NotApplicable(
+            f"takes at most {MOST_COLUMNS:,} columns and {MOST_CELLS:,} cells, "
+            f"not {len(columns):,} x {len(source):,}"
+        )
+    source = source[varies(columns)]
+    if design.fixed is not None:
+        columns = np.hstack((columns, design.fixed))
+    # Rounding keeps the columns' units from steering the chain through the last digits.
+    return standardise(columns[:, varies(columns)]).astype(np.float32).astype(float), source
+
+
+def family_of(y: Outcome) -> Family:
+    """The family for an outcome, or `NotApplicable`."""
+    if y.kind not in FAMILIES:
+        raise NotApplicable(f"has no family for a {y.kind} outcome")
+    return read_outcome(FAMILIES[y.kind], y)
+
+
+def has_converged(posterior: Posterior) -> bool:
+    """Whether the coefficients' draws have converged. If not, it warns."""
+    converged = bool(r_hat(posterior.coef).max(initial=1) <= MOST_R_HAT)
+    if not converged:
+        warnings.warn(UNSETTLED, ConvergenceWarning, stacklevel=2)
+    return converged
+
+
+def _above_the_rest(dummies: FloatArray, coef: FloatArray) -> FloatArray:
+    """For each level, the share of draws in which its effect is above the mean effect of the other rows.
+
+    The dummies' own signs say little: raising one level fits as well as lowering all the others.
+    """
+    # A centred dummy's product with the fit is proportional to that difference.
+    return np.mean(coef @ (dummies.T @ dummies) > 0, axis=(0, 1))
+
+
+def _same_within(subject: IntArray, y: Outcome) -> bool:
+    first = np.unique(subject, return_index=True)[1][subject]
+    return all(np.array_equal(part, part[first]) for part in y.parts)

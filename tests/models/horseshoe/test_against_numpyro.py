@@ -25,7 +25,7 @@ def distances(case, draws):
     assert fit.draws_.keys() == case["posterior"].keys()
     for name, theirs in case["posterior"].items():
         ours = fit.draws_[name].reshape(draws, -1)
-        ours = np.log(ours) if name in ("shape", "tau", "slab", "smooth_sd") else ours
+        ours = np.log(ours) if name in ("shape", "tau", "slab", "smooth_sd", "group_sd") else ours
         error = np.std([summaries(batch) for batch in np.split(ours, BATCHES)], axis=0, ddof=1) / BATCHES**0.5
         yield ((summaries(ours) - theirs["values"]) / np.hypot(error, theirs["errors"])).ravel()
 
@@ -33,5 +33,5 @@ def distances(case, draws):
 @pytest.mark.parametrize("name", CASES)
 def test_the_posterior_agrees_within_monte_carlo_error(name):
     z = np.concatenate(list(distances(CASES[name], draws=1600)))
-    assert np.abs(z).max() < 4.5  # of about 600 in all
+    assert np.abs(z).max() < 4.5  # of about 900 in all
     assert np.sqrt(np.mean(z**2)) < 1.5

@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from knockbench.data.valued import Binary
 from knockbench.models.horseshoe import kernels, likelihoods, prior
 from knockbench.models.horseshoe.chain import GaussianChain, Start
 from knockbench.models.horseshoe.corrected import CorrectedChain
+from knockbench.models.horseshoe.hazards import PiecewiseExponential
 
 N, SHRUNK, GLOBAL_SCALE, CUTS = 12, 5, 0.3, np.array([0.5])
 TWINS = np.array([[0, 1, -1], [1, 0, -1], [1, 2, 1]])
@@ -29,17 +29,20 @@ def design():
     return columns
 
 
-def from_prior(rng, sigma):
+def from_prior(rng, sigma, laplace):
     tau = GLOBAL_SCALE * sigma * abs(rng.standard_cauchy())
     lam, c2, sd = abs(rng.standard_cauchy(SHRUNK)), 8 / rng.gamma(2), 2.5 * abs(rng.standard_t(3))
     shrunk = np.sqrt(tau**2 * c2 * lam**2 / (c2 + tau**2 * lam**2))
+    if laplace:
+        lam, c2 = rng.rayleigh(size=SHRUNK), math.inf
+        shrunk = tau * lam
     coef = rng.normal(0, [*shrunk, sd, sd, 1])
-    return coef, prior.Scales(tau * lam, tau, c2, np.array([sd, sd, 1]), (np.arange(2),))
+    return coef, prior.Scales(tau * lam, tau, c2, np.array([sd, sd, 1]), (np.arange(2),), laplace)
 
 
-def chain_at_truth(family, columns, rng):
+def chain_at_truth(family, columns, rng, laplace):
     sigma = 2.5 * abs(rng.standard_t(3)) if family == "gaussian" else 1.0
-    coef, scales = from_prior(rng, sigma)
+    coef, scales = from_prior(rng, sigma, laplace)
     eta, start = coef @ columns, Start(scales, GLOBAL_SCALE, TWINS, rng)
     if family == "gaussian":
         chain = GaussianChain(columns, rng.normal(eta, sigma) - eta, 0.0, N, start)
@@ -47,9 +50,7 @@ def chain_at_truth(family, columns, rng):
         chain.set_sigma(sigma)
         return chain
     if family == "bernoulli":
-        outcome = Binary(np.arange(N) % 2)
-        outcome.values = 1.0 * (rng.random(N) < expit(eta))  # it may be constant
-        likelihood, own = likelihoods.Logistic(outcome), np.empty(0)
+        likelihood, own = likelihoods.Logistic(rng.binomial(1, expit(eta)).astype(float)), np.empty(0)
     elif family == "negative_binomial":
         shape = 0.3 / rng.gamma(0.4)
         counts = rng.poisson(np.minimum(rng.gamma(shape, np.exp(eta) / shape), 1e15))
@@ -62,7 +63,9 @@ def chain_at_truth(family, columns, rng):
         own = rng.normal(size=2)
         early, late = rng.exponential(np.exp(-eta - own[:, None]))
         time = np.where(early < CUTS, early, CUTS + late)
-        likelihood = likelihoods.PiecewiseExponential(np.minimum(time, 2), time < 2, CUTS, 0.0, 1.0)
+        hazards = PiecewiseExponential(np.zeros(N), np.minimum(time, 2), time < 2, CUTS)
+        hazards.crude = 0.0  # the prior must not depend on the outcome here
+        likelihood = hazards.likelihood(1.0)
     chain = CorrectedChain(columns, likelihood, start)  # tuned on the outcome alone
     chain.place(coef, own)
     return chain
@@ -75,18 +78,20 @@ def statistics(chain):
         fit, own = np.mean(chain.residual**2) / chain.sigma**2, [math.log(chain.sigma)]
     else:
         fit, own = chain.density.value, chain.own
-    logs = np.log([scales.tau, scales.slab, scales.others[0], scales.local[0], scales.local[3]])
+    logs = np.log([scales.tau, scales.others[0], scales.local[0], scales.local[3]])
+    if not scales.laplace:
+        logs = np.append(logs, math.log(scales.slab))
     local = np.log(scales.local / scales.tau)
     sizes = [standardised[:SHRUNK].mean(), standardised[SHRUNK:].mean(), local.mean(), np.abs(local).mean()]
     return np.arcsinh([*logs, *sizes, coef[0], coef[0] * coef[1], coef[-1] ** 2, fit, *own, *np.square(own)])
 
 
-def drifts(family, replicates, steps=2):
+def drifts(family, replicates, steps=2, laplace=False):
     """Each statistic's mean change, in standard errors."""
     rng, columns, changes = np.random.default_rng(0), design(), []
     with np.errstate(all="ignore"):
         for _ in range(replicates):
-            chain = chain_at_truth(family, columns, rng)
+            chain = chain_at_truth(family, columns, rng, laplace)
             before = statistics(chain)
             for _ in range(steps):
                 chain.step()
@@ -97,6 +102,11 @@ def drifts(family, replicates, steps=2):
 @pytest.mark.parametrize("family", ["gaussian", "bernoulli", "negative_binomial", "ordinal", "survival"])
 def test_steps_keep_the_joint_distribution(family):
     assert np.abs(drifts(family, 2000 if family == "gaussian" else 1000)).max() < LIMIT
+
+
+@pytest.mark.parametrize("family", ["gaussian", "bernoulli"])
+def test_steps_keep_the_joint_distribution_under_the_laplace_prior(family):
+    assert np.abs(drifts(family, 500, laplace=True)).max() < LIMIT
 
 
 def narrow_sweep(*arguments, sweep=kernels.sweep):

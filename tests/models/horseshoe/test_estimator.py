@@ -12,9 +12,10 @@ from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 
 import knockbench as kb
-from knockbench.models.horseshoe.families import read_outcome
-from knockbench.models.horseshoe.terms import smooth
+from knockbench.models.horseshoe.outcome import read_outcome
+from knockbench.models.horseshoe.smooth import smooth
 
+pytestmark = pytest.mark.filterwarnings("ignore:the chains have not converged")  # these runs are short
 FAMILIES = ["gaussian", "bernoulli", "negative_binomial", "ordinal", "survival"]
 
 
@@ -182,6 +183,14 @@ def test_empty_ordinal_levels_get_a_small_probability(X, rng):
         ({"formula": "y ~ u - 1"}, "intercept"),
         ({"formula": "y ~ s(u)"}, "distinct values"),
         ({"formula": "y ~ s(age):u"}, "interaction"),
+        ({"formula": "y ~ u + (v | site)"}, "only random terms are intercepts"),
+        ({"formula": "y ~ u + v:(1 | site)"}, "only random terms are intercepts"),
+        ({"formula": "y ~ u + (1 | ward)"}, "no column 'ward'"),
+        ({"formula": "y ~ u + (1 | one)"}, "two or more levels"),
+        ({"formula": "y ~ u + (1 | gappy)"}, "'gappy' is missing"),
+        ({"formula": "y ~ (1 | site)"}, "needs a predictor"),
+        ({"formula": "y ~ u + offset(age):v"}, "interaction"),
+        ({"formula": "y ~ u + offset(log(v))"}, "infinite"),
         ({"unshrunk": ["w"]}, "not a term"),
         ({"formula": "y ~ u + one", "unshrunk": ["one"]}, "'one' is constant"),
     ],

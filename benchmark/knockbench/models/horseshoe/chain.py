@@ -17,6 +17,8 @@ from knockbench.models.horseshoe import kernels, prior
 from knockbench.models.horseshoe.prior import Scales
 
 LARGEST_BLOCK = 250  # the shrunk coefficients that move jointly, at a cubic cost
+ROUNDS = 3  # of the cheap moves for each joint one: tau is the slowest to mix, and only they move it
+TAU_STEPS = 6  # of the random walk in one move of tau, which then costs about as much as a sweep
 
 
 class Start(NamedTuple):
@@ -63,14 +65,14 @@ class Chain(ABC):
 
     def positive(self) -> FloatArray:
         """For each coefficient, an unbiased estimate of the probability that it is positive."""
-        return 1.0 * (self.coef > 0)
+        return (self.coef > 0).astype(float)
 
     def _sweep(self, block: IntArray, before: FloatArray) -> bool:
         """Update local scales and coefficients one by one. `block` must be in random order."""
         scales, after, coef, local = self.scales, before.copy(), self.coef.copy(), self.scales.local.copy()
         noise = self.rng.random((len(block), 3)), self.rng.standard_normal(len(block))
         fit = self.root, self.information, self.weight, after, coef
-        kernels.sweep(*fit, local, scales.tau, scales.slab, block, *noise)
+        kernels.sweep(*fit, local, scales.tau, scales.slab, scales.laplace, block, *noise)
         if accepted := self._accept(before, after):
             self.coef, scales.local = coef, local
         return accepted
@@ -95,27 +97,29 @@ class Chain(ABC):
         Given all local scales, or given all standardised coefficients, tau could hardly move.
         """
         scales, rng = self.scales, self.rng
+        # A coefficient is small with the chance of its shrinkage factor, at twice its information.
         sharpness = 2 * self.information[: self.shrunk]
         small = rng.random(self.shrunk) * (1 + sharpness * scales.local**2) < 1
         block = small.nonzero()[0]
         coef = self.coef[block]
         part = kernels.combine(self.root, block, coef)
         residual = self._residual(part)
-        steps = rng.standard_normal(6) * (2 / math.sqrt(1 + self.shrunk - len(block)))
-        state = scales.local, sharpness, small, scales.tau, self.global_scale, scales.slab
+        # Each local scale that stays in place adds about the same information on log(tau).
+        steps = rng.standard_normal(TAU_STEPS) * (2 / math.sqrt(1 + self.shrunk - len(block)))
+        state = scales.local, sharpness, small, scales.tau, self.global_scale, scales.slab, scales.laplace
         slope, curvature = self._along(part, residual)
         factor = kernels.global_factor(
-            *state, float(coef @ coef), slope, curvature, steps, rng.standard_exponential(6)
+            *state, float(coef @ coef), slope, curvature, steps, rng.standard_exponential(TAU_STEPS)
         )
         if self._accept(residual, residual - (factor - 1) * part):
             scales.tau *= factor
             scales.local[block] *= factor
             self.coef[block] = factor * coef
 
-    def _move_smooth(self, smooth: IntArray) -> None:
-        """Update a smooth term's standard deviation given its coefficients, then rescale both together."""
-        block = smooth + self.shrunk
-        sd = prior.draw_smooth_sd(self.scales.others[smooth[0]], self.coef[block], self.rng)
+    def _move_pool(self, pool: IntArray) -> None:
+        """Update a pool's standard deviation given its coefficients, then rescale both together."""
+        block = pool + self.shrunk
+        sd = prior.draw_pool_sd(self.scales.others[pool[0]], self.coef[block], self.rng)
         part = kernels.combine(self.root, block, self.coef[block])
         residual = self._residual(part)
         slope, curvature = self._along(part, residual)
@@ -125,13 +129,13 @@ class Chain(ABC):
         if self._accept(residual, residual - (factor - 1) * part):
             sd *= factor
             self.coef[block] *= factor
-        self.scales.others[smooth] = sd
+        self.scales.others[pool] = sd
 
-    def _move_slab_and_smooths(self) -> None:
+    def _move_slab_and_pools(self) -> None:
         if self.scales.slab < math.inf:
             self.scales.slab = prior.draw_slab(self.scales, self.coef[: self.shrunk], self.rng)
-        for smooth in self.scales.smooths:
-            self._move_smooth(smooth)
+        for pool in self.scales.pools:
+            self._move_pool(pool)
 
     def _informed(self, precision: FloatArray) -> IntArray:
         """The coefficients to move jointly: those not shrunk, and those whose data outweigh their prior.
@@ -171,14 +175,14 @@ class GaussianChain(Chain):
         self.information, self.global_scale = self.weight * self.norms, sigma * self.unit_scale
 
     def step(self) -> None:
-        for _ in range(3):
+        for _ in range(ROUNDS):
             self._sweep(self.rng.permutation(self.shrunk), self.residual)
             self._move_tau()
         if len(self.twins):
             self._swap(self.residual)
         self._move_sigma()
         self._move_jointly()
-        self._move_slab_and_smooths()
+        self._move_slab_and_pools()
 
     def extras(self) -> FloatArray:
         return np.array([self.sigma])

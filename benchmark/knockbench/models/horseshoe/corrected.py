@@ -10,27 +10,34 @@ from knockbench.models.horseshoe import kernels, prior
 from knockbench.models.horseshoe.chain import Chain, Start, cholesky
 from knockbench.models.horseshoe.likelihoods import Curvature, Likelihood
 
-MOST_LEAPS, MOST_BLOCKS = 24, 64
+MOST_LEAPS, MOST_BLOCKS = 24, 64  # each costs a pass over the likelihood, so these bound the cost of a draw
+ROUNDS = 4  # one more than for a Gaussian outcome, because some sweeps are refused
+# The shares of moves that the warm-up aims to accept. That of the leaps is high, as for Stan's, because the
+# curvature changes after the warm-up.
+SWEEPS_ACCEPTED, LEAPS_ACCEPTED = 0.7, 0.85
+PULL = 4  # standard errors: a score that noise alone rarely reaches, even among thousands of columns
 
 
 class CorrectedChain(Chain):
     """`columns` has shape (d, n). The warm-up tunes the proposals, which are then fixed."""
 
-    def __init__(self, columns: FloatArray, likelihood: Likelihood, start: Start) -> None:
+    def __init__(
+        self, columns: FloatArray, likelihood: Likelihood, start: Start, offset: FloatArray | float = 0.0
+    ) -> None:
         super().__init__(start)
-        self.columns, self.likelihood = columns, likelihood
-        self.leap, self.blocks, self.tuning = 0.5, 2.0, 0.0
+        self.columns, self.likelihood, self.offset = columns, likelihood, offset
+        self.leap, self.blocks, self.tuning = 0.5, 2.0, 0.0  # a cautious start for the warm-up
         self.anchor = self.coef.copy()
         self.place(self.coef, likelihood.start)
         self._set_curvature(likelihood.curvature(self.eta, self.own))
 
     def place(self, coef: FloatArray, own: FloatArray) -> None:
         """Put the chain at these coefficients and unconstrained extras."""
-        self.coef, self.own, self.eta = coef, own, coef @ self.columns
+        self.coef, self.own, self.eta = coef, own, self.offset + coef @ self.columns
         self.density = self.likelihood.density(self.eta, own)
 
     def step(self) -> None:
-        for _ in range(4):
+        for _ in range(ROUNDS):
             self._sweep_in_blocks()
             self._move_tau()
         if len(self.twins):
@@ -38,7 +45,7 @@ class CorrectedChain(Chain):
         self._move_jointly()
         self.scales.local = prior.draw_local(self.scales, self.coef[: self.shrunk], self.rng)
         self._stretch()
-        self._move_slab_and_smooths()
+        self._move_slab_and_pools()
         if len(self.own) == 1:  # a negative binomial shape has a long tail, which leaps cross slowly
             self._move_extra()
 
@@ -49,7 +56,7 @@ class CorrectedChain(Chain):
         for done in range(steps):
             # Follow the chain at first, then average over the rest of the warm-up.
             share = 1 / max(2, done - steps // 3)
-            self.tuning = 0.8 * math.sqrt(share / 2)
+            self.tuning = 0.8 * math.sqrt(share / 2)  # a gain that dies away, as in Robbins and Monro
             self._release()
             self.step()
             self.anchor += share * (self.coef - self.anchor)
@@ -68,7 +75,8 @@ class CorrectedChain(Chain):
         Far from its mode the likelihood is not quadratic, and a sweep's long jump would always be refused.
         """
         information, local = self.information[: self.shrunk], self.scales.local
-        pulled = (self.columns[: self.shrunk] @ self.density.residual) ** 2 > 16 * information
+        pulled = (self.columns[: self.shrunk] @ self.density.residual) ** 2 > PULL**2 * information
+        # Three standard errors wide, the prior leaves the data nine tenths of the say.
         local[pulled] = np.maximum(local[pulled], 3 / np.sqrt(information[pulled]))
 
     def _residual(self, part: FloatArray) -> FloatArray:
@@ -93,7 +101,7 @@ class CorrectedChain(Chain):
         for first in range(count):
             block = order[first::count].copy()
             accepted = self._sweep(np.append(block, self.rng.permutation(block)), self._anchored(block))
-            self.blocks *= math.exp(self.tuning * (0.7 - accepted) / count)
+            self.blocks *= math.exp(self.tuning * (SWEEPS_ACCEPTED - accepted) / count)
         self.blocks = min(max(self.blocks, 1), MOST_BLOCKS)
 
     def _stretch(self) -> None:
@@ -156,4 +164,4 @@ class CorrectedChain(Chain):
         chance = math.exp(-max(error, 0)) if math.isfinite(error) else 0.0
         if self.rng.random() < chance:
             self.coef[block], self.own, self.eta, self.density = position[:k], position[k:], eta, density
-        self.leap = min(self.leap * math.exp(self.tuning * (chance - 0.85)), 1.0)
+        self.leap = min(self.leap * math.exp(self.tuning * (chance - LEAPS_ACCEPTED)), 1.0)

@@ -4,6 +4,7 @@ Raising coefficient j by one lowers the residual by `root[j]`. Random numbers ar
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +24,15 @@ def combine(root: FloatArray, block: IntArray, values: FloatArray) -> FloatArray
 
 
 @kernel
+def laplace_tilt(square: Any) -> Any:
+    """The log of the Laplace prior's density over the horseshoe's, up to a constant, at lambda^2 = `square`.
+
+    A normal variable whose lambda^2 is exponential with mean 2 has a Laplace distribution.
+    """
+    return np.log(square) / 2 - square / 2 + np.log1p(square)
+
+
+@kernel
 def sweep(
     root: FloatArray,
     information: FloatArray,
@@ -32,6 +42,7 @@ def sweep(
     local: FloatArray,
     tau: float,
     slab: float,
+    laplace: bool,
     block: IntArray,
     uniform: FloatArray,
     normal: FloatArray,
@@ -50,6 +61,7 @@ def sweep(
         score = weight * score + a * coef[j]
         z2 = score * score / a
         wide = math.sqrt(tau * tau + min(z2 / a, slab))
+        # Roughly the posterior odds of a signal; 0.64 is 2 / pi. The cap keeps the prior in the proposal.
         odds = min(0.64 * tau * math.sqrt(a) * (math.exp(min(z2 / 2, 50.0)) - 1) / (1 + z2), 20.0)
         centre = wide if uniform[place, 0] * (1 + odds) < odds else tau
         proposal = centre * math.tan(math.pi / 2 * (1 - uniform[place, 1]))
@@ -59,7 +71,8 @@ def sweep(
         old_kappa, new_kappa = old_precision / (old_precision + a), new_precision / (new_precision + a)
         old_excess = tau + odds * wide * (tau * tau + old) / (wide * wide + old)  # proposal over prior
         new_excess = tau + odds * wide * (tau * tau + new) / (wide * wide + new)
-        evidence = math.sqrt(new_kappa / old_kappa) * math.exp(z2 * (old_kappa - new_kappa) / 2)
+        tilt = laplace_tilt(new / tau**2) - laplace_tilt(old / tau**2) if laplace else 0.0
+        evidence = math.sqrt(new_kappa / old_kappa) * math.exp(z2 * (old_kappa - new_kappa) / 2 + tilt)
         precision = a + old_precision
         if uniform[place, 2] * new_excess < evidence * old_excess:
             local[j], precision = proposal, a + new_precision
@@ -108,6 +121,7 @@ def global_factor(
     tau: float,
     global_scale: float,
     slab: float,
+    laplace: bool,
     size: float,
     slope: float,
     curvature: float,
@@ -131,6 +145,8 @@ def global_factor(
                 product *= math.sqrt(1 + square / slab) / (1 + sharpness[j] * square)
             else:
                 product *= f * tau * local[j] / ((f * tau) ** 2 + local[j] ** 2)
+                if laplace:
+                    density += laplace_tilt((local[j] / (f * tau)) ** 2)
             if not 1e-100 < product < 1e100:
                 density, product = density + math.log(product), 1.0
         density += math.log(product)

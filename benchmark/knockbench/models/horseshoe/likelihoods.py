@@ -8,8 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from scipy.special import betaln, digamma, expit
 
-from knockbench.arrays import BoolArray, FloatArray, IntArray
-from knockbench.data.valued import Binary
+from knockbench.arrays import FloatArray, IntArray
 
 SHAPE_PRIOR = 0.4, 0.3  # the negative binomial shape is inverse gamma, as in brms
 
@@ -29,8 +28,15 @@ class Curvature(NamedTuple):
     cross: FloatArray  # (n, q)
     extras: FloatArray  # (q, q)
 
+    @staticmethod
+    def of_rows(rows: FloatArray) -> "Curvature":
+        """That of a family with no extras."""
+        return Curvature(rows, np.empty((len(rows), 0)), np.empty((0, 0)))
+
 
 class Likelihood(Protocol):
+    """What the sampler needs of a family."""
+
     @property
     def start(self) -> FloatArray:
         """Extras that fit the outcome without covariates, with shape (q,)."""
@@ -44,18 +50,18 @@ class Likelihood(Protocol):
 
 
 class Logistic:
-    """A binary outcome. It has no extras."""
+    """An outcome of zeros and ones, which in a fold may all be alike. It has no extras."""
 
-    def __init__(self, outcome: Binary) -> None:
-        self.outcome, self.ones, self.start = outcome, np.ones(len(outcome)), np.empty(0)
+    def __init__(self, values: FloatArray) -> None:
+        self.values, self.start = values, np.empty(0)
 
     def density(self, eta: FloatArray, extras: FloatArray) -> Density:
-        loss, residual, _ = self.outcome.derivatives(eta, self.ones)
-        return Density(-float(loss), residual, extras)
+        odds = np.exp(-np.abs(eta))
+        value = self.values @ eta - (np.log1p(odds) + np.maximum(eta, 0)).sum()
+        return Density(value, self.values - np.where(eta > 0, 1, odds) / (1 + odds), extras)
 
     def curvature(self, eta: FloatArray, extras: FloatArray) -> Curvature:
-        rows = self.outcome.derivatives(eta, self.ones).curvature
-        return Curvature(rows, np.empty((len(eta), 0)), np.empty((0, 0)))
+        return Curvature.of_rows(expit(eta) * expit(-eta))
 
     def natural(self, extras: FloatArray) -> FloatArray:
         return extras
@@ -80,6 +86,7 @@ class NegativeBinomial:
         return Density(value - a * extras[0] - b / shape, residual, np.array([gradient]))
 
     def curvature(self, eta: FloatArray, extras: FloatArray) -> Curvature:
+        # A central difference, with a floor that bounds the leaps where the shape's density is flat.
         above, below = (self.density(eta, extras + step).gradient[0] for step in (0.25, -0.25))
         own = np.array([[0.3 + 2 * abs(below - above)]])
         # In expectation the shape is orthogonal to the mean.
@@ -103,7 +110,7 @@ class ProportionalOdds:
         self.middle = int(np.abs(below - 0.5).argmin())
         row, column = np.indices((levels - 1, levels - 1))
         upward, downward = (self.middle < column) & (column <= row), (row <= column) & (column < self.middle)
-        self.sums = 1.0 * (upward | (column == self.middle)) - downward
+        self.sums = np.select([upward | (column == self.middle), downward], [1.0, -1.0])
         self.is_gap = np.arange(levels - 1) != self.middle
         self.inside = counts[1:-1]  # the rows within each gap
         logits = np.log(below / (1 - below))
@@ -146,16 +153,15 @@ class ProportionalOdds:
 class PiecewiseExponential:
     """A hazard of exp(baseline_k + eta) in interval k, with baselines that are N(centre, sd^2).
 
-    This is the Poisson likelihood of one row per patient and interval, summed within patients.
+    This is the Poisson likelihood of one row per patient and interval, summed within patients. `exposure` has
+    shape (n, intervals), and `last` is the interval in which each row ends.
     """
 
     def __init__(
-        self, time: FloatArray, event: BoolArray, cuts: FloatArray, centre: float, sd: float
+        self, exposure: FloatArray, event: FloatArray, last: IntArray, centre: float, sd: float
     ) -> None:
-        starts = np.append(0, cuts)
-        self.exposure = np.clip(time - starts[:, None], 0, np.diff(starts, append=np.inf)[:, None])
-        self.event, self.centre, self.sd = event.astype(float), centre, sd
-        self.events = np.bincount(np.searchsorted(cuts, time), self.event, len(starts))
+        self.exposure, self.event = np.ascontiguousarray(exposure.T), np.ascontiguousarray(event)
+        self.events, self.centre, self.sd = np.bincount(last, event, exposure.shape[1]), centre, sd
         self.start = np.log((self.events + 1) / (self.exposure.sum(axis=1) + np.exp(-centre)))
 
     def density(self, eta: FloatArray, extras: FloatArray) -> Density:
