@@ -7,9 +7,11 @@ PUBLIC = {
     "EstimatorImportance": "estimators",
     "EstimatorSelection": "estimators",
     "HorseshoeMethod": "horseshoe",
+    "HorseshoeProjection": "projection",
     "KnockoffMethod": "knockoff",
     "MarginalTests": "classical",
     "PermutationLasso": "lasso",
     "RegressionTests": "classical",
+    "SpikeSlabMethod": "spike_slab",
     "StabilitySelection": "stability",
 }
