@@ -8,10 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import knockbench as kb
-from knockbench.config.catalogue import Catalogue, literal, resolve
+from knockbench.api.studies import checked
+from knockbench.config.catalogue import Catalogue
+from knockbench.config.interpolation import literal, resolve
 from knockbench.config.methods import load_method
 from knockbench.config.studies import load_study
-from knockbench.study.plan import check_plan, make_plan
+from knockbench.study.plan import make_plan
 
 
 @pytest.fixture
@@ -36,8 +38,8 @@ def keys(study):
 def test_a_packaged_study_is_valid_and_its_saved_config_repeats_it(name, write, rng):
     pd.DataFrame(rng.normal(size=(50, 60))).add_prefix("x").to_csv("table.csv", index=False)
     study = load_study(name, ["scenario.path=table.csv", f"name={name}"] * (name in ("audit", "planted")))
-    check_plan(make_plan(study))
-    again = load_study(write("config.yaml", study.yaml))
+    checked(make_plan(study))
+    again = load_study(write(f"results/{name}/config.yaml", study.yaml))
     assert (again.name, again.yaml, keys(again)) == (name, study.yaml, keys(study))
 
 
@@ -89,7 +91,7 @@ def test_figure1_is_the_papers_protocol_whatever_the_defaults(write):
 )
 def test_bad_input_is_refused_in_one_line(words, message):
     with pytest.raises(kb.InputError, match=message) as refusal:
-        check_plan(make_plan(load_study("talk_lasso", ["scenario={}", *words.split()])))
+        checked(make_plan(load_study("talk_lasso", ["scenario={}", *words.split()])))
     assert "\n" not in str(refusal.value)
 
 
@@ -123,7 +125,7 @@ def test_a_study_can_list_things_twice_limit_methods_and_set_amplitudes(write):
         "sweep": {"scenario.n": [100, 200]},
     }
     path = write("two.yaml", content)
-    cells = check_plan(make_plan(load_study(path, ["scenario.n=50"])))["cells"]
+    cells = checked(make_plan(load_study(path, ["scenario.n=50"])))["cells"]
     assert [(c["scenario"], c["method"], c["amplitude"], c["settings"]) for c in cells] == [
         ("ar1_linear", "Plus", 0.2, ""),
         ("ar1_linear", "Plus", 0.3, ""),

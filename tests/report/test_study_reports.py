@@ -2,12 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from knockbench.config.specs import FIGURE, TABLE
 from knockbench.report import study_tables as tables
 from knockbench.report.files import replacing, write_csv
-from knockbench.report.studies import plot_path, write_study
-from knockbench.report.study_curves import curves
-from knockbench.report.study_leaderboard import leaderboard
-from knockbench.report.study_picks import picks
+from knockbench.report.studies import StudyResult, plot_path, write_study
 from knockbench.study.records import DONE, FAILED, SKIPPED, Result
 from knockbench.study.store import open_store
 from knockbench.study.summary import summarise
@@ -28,6 +26,7 @@ def study(tmp_path):
             {"key": name, "scenario": "s", "method": name, "amplitude": amplitude, "target_fdr": 0.2}
             | ({"scenario.rho": value} if swept else {})
             | {"scenario_label": ODD, "scenario_settings": "", "label": name, "oracle": False}
+            | {"twin": None, "planned": 40}
             | {"settings": "offset=0" * (name == "careful")}
             for value in swept or [None]
             for name in ANSWERS
@@ -41,11 +40,18 @@ def study(tmp_path):
             "yaml": ODD,
             "notes": [],
         }
-        record |= {"figure": {"kind": "curves", "x": x}, "colours": dict.fromkeys(ANSWERS), "cells": cells}
+        record |= {"figure": FIGURE | {"x": x}, "colours": dict.fromkeys(ANSWERS), "cells": cells}
         with open_store(tmp_path / "results") as store:
             for replicate in range(40):
-                store.add(replicate, ANSWERS)
-            return summarise(store, record | {"axes": ["scenario.rho"] * bool(swept)}, tmp_path / "results")
+                store.add_all([(replicate, ANSWERS)])
+            record |= {
+                "axes": ["scenario.rho"] if swept else [],
+                "table": TABLE,
+                "metrics": [],
+                "precision": None,
+            }
+            record |= {"math_labels": {"method": {}, "scenario": {}}, "provenances": []}
+            return StudyResult(**vars(summarise(store, record, tmp_path / "results", [])))
 
     return study
 
@@ -77,26 +83,26 @@ def test_tables_show_verdicts_failures_and_skips(study):
 @pytest.mark.parametrize(
     ("layout", "x_label", "pairs"),
     [
-        ({"swept": [0, 0.3, 0.6]}, "scenario.rho", 1),
-        ({"swept": ["low", "high"]}, "scenario.rho", 1),
+        ({"swept": [0, 0.3, 0.6]}, "Correlation ρ", 1),
+        ({"swept": ["low", "high"]}, "Correlation ρ", 1),
         ({"swept": [0, 0.3, 0.6], "amplitudes": (1.0, 2.0)}, "Amplitude", 3),
-        ({"swept": [10, 100, 1000], "amplitudes": (1.0, 2.0), "x": "scenario.rho"}, "scenario.rho", 2),
+        ({"swept": [10, 100, 1000], "amplitudes": (1.0, 2.0), "x": "scenario.rho"}, "Correlation ρ", 2),
     ],
 )
 def test_a_swept_key_becomes_the_x_axis_or_panels(study, layout, x_label, pairs):
-    figure = curves(study(**layout))
+    figure = study(**layout).figure()
     assert [panel.get_xlabel() for panel in figure.axes] == [x_label] * 2 * pairs
     assert set(figure.axes[1].containers[0].lines[0].get_ydata()) == {0.5}
-    assert figure.legends[0].get_texts()[0].get_text() == "careful (offset=0)"
+    assert figure.legends[0].get_texts()[0].get_text() == "careful (offset = 0)"
 
 
 def test_the_leaderboard_ranks_a_violator_below_a_weaker_method(study):
-    ranking = [label.get_text() for label in leaderboard(study()).axes[0].get_yticklabels()]
-    assert ranking[0] == "careful (offset=0)" and ranking.index(ODD) > 0
+    ranking = [label.get_text() for label in study().figure("leaderboard").axes[0].get_yticklabels()]
+    assert ranking[0] == "careful (offset = 0)" and ranking.index(ODD) > 0
 
 
 def test_the_picture_of_picks_counts_true_and_false_ones(study):
-    raster = picks(study()).axes[2]
+    raster = study().figure("picks").axes[2]
     assert raster.get_yticklabels()[0].get_text() == "2 true, 2 false"
     assert np.array_equal(raster.images[0].get_array()[0], [3, 3, 1, 1, 0, 0])
 

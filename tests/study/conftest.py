@@ -9,8 +9,11 @@ import yaml
 
 from knockbench.api.studies import still_missing
 from knockbench.config.studies import load_study
-from knockbench.study.plan import check_plan, make_plan
-from knockbench.study.runner import run_missing
+from knockbench.report.studies import StudyResult
+from knockbench.study.description import check_plan
+from knockbench.study.own_measures import keep_own_measures
+from knockbench.study.plan import make_plan
+from knockbench.study.runner import accept_current, complete
 from knockbench.study.store import open_store
 from knockbench.study.summary import summarise
 
@@ -49,11 +52,12 @@ class Lab:
     def run(self, *overrides, study="toy"):
         """A run without its report."""
         plan = self.plan(*overrides, study=study)
-        record, missing, results = check_plan(plan), still_missing(plan), plan.study.out / "results"
+        record, results = check_plan(plan), plan.study.out / "results"
         with open_store(results) as store:
-            if any(lacking.any() for lacking in missing.values()):
-                run_missing(plan, store, missing, lambda _: None)
-            return summarise(store, record, results)
+            changed = complete(plan, store, accept_current(plan, store))
+            store.record(record := record | {"provenances": sorted(store.accepted)})
+            keep_own_measures(plan, store)
+            return StudyResult(**vars(summarise(store, record, results, changed)))
 
     def picks(self, *overrides, method=None, study="toy"):
         """The selections of a run, by scenario, method, amplitude and replication."""
@@ -66,7 +70,7 @@ class Lab:
         plan = self.plan(*overrides, study=study)
         missing, counts = still_missing(plan), {}
         for cell in plan.cells:
-            counts[cell.method.name] = counts.get(cell.method.name, 0) + int(missing[cell.key].sum())
+            counts[cell.method.name] = counts.get(cell.method.name, 0) + len(missing[cell.key])
         return counts
 
     def calls(self, what):

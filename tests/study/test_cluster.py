@@ -5,8 +5,8 @@ import sys
 import pytest
 
 import knockbench as kb
+from knockbench.study.cluster import connected
 from knockbench.study.crew import Run
-from knockbench.study.runner import _cluster
 
 distributed = pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")
@@ -38,7 +38,7 @@ def test_a_local_cluster_gives_the_local_selections(lab):
 
 
 def test_a_local_cluster_listens_on_loopback_only(lab):
-    with _cluster(lab.plan("runner=dask"), Run([], [], None), jobs=1):
+    with connected(lab.plan("runner=dask").study.runner, Run([], [], None), jobs=1):
         sockets = psutil.Process().net_connections()
         assert {each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
 

@@ -113,8 +113,8 @@ def test_a_full_disk_gives_one_line_and_keeps_what_was_stored(lab):
 
 def test_a_task_that_does_not_fit_is_stored_wholly_or_not_at_all(tmp_path):
     with pytest.raises(StoreError, match="full"), open_store(tmp_path) as store:
-        store.add(0, {"a": Result(DONE)})
-        store._db.execute("PRAGMA max_page_count = 1")
-        store.add(1, {"a": Result(DONE), "b": Result(DONE, selected=list(range(10_000)))})
+        store.add_all([(0, {"a": Result(DONE)})])
+        store.db.execute("PRAGMA max_page_count = 1")
+        store.add_all([(1, {"a": Result(DONE), "b": Result(DONE, selected=list(range(10_000)))})])
     with open_store(tmp_path) as store:
-        assert store.missing("a", 2).tolist() == [False, True]
+        assert store.held("a", range(2)) == {0}

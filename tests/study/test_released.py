@@ -10,7 +10,7 @@ import pytest
 
 from knockbench.config.methods import load_method
 from knockbench.config.names import _RELEASED_PATHS
-from knockbench.config.targets import _locate
+from knockbench.config.targets import locate
 
 RELEASED = Path(__file__).with_name("released")
 
@@ -35,7 +35,7 @@ def test_a_released_config_gives_the_released_selections(lab, released):
 
 
 def test_every_released_path_names_a_part_that_exists():
-    assert all(callable(_locate(short)) for short in _RELEASED_PATHS)
+    assert all(callable(locate(short)) for short in _RELEASED_PATHS)
 
 
 @pytest.mark.parametrize("module", ["knockoffs.gaussian", "covariates.gaussian.second_order"])

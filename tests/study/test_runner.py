@@ -130,7 +130,7 @@ def test_an_entry_can_cap_its_replications(lab):
     lab.write("study/capped.yaml", study)
     result = kb.run_study("capped", config_dir=lab.own)
     assert result.summary["replications"].tolist() == result.summary["planned"].tolist() == [5, 4, 3, 3, 5, 1]
-    assert "staged is capped at 4 replications" in (result.folder / "summary.md").read_text()
+    assert "staged: capped at 4 replications" in (result.folder / "summary.md").read_text()
     assert lab.run(study="results/capped/config.yaml").summary["planned"].tolist() == [5, 4, 3, 3, 5, 1]
     assert lab.run("replications=2", study="capped").summary["replications"].tolist() == [2, 2, 2, 2, 2, 1]
     assert len(lab.calls("top")) == 13

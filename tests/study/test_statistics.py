@@ -7,9 +7,9 @@ from scipy import stats
 import knockbench as kb
 from knockbench.data.design import Design
 from knockbench.study.records import DONE, FAILED, Result
+from knockbench.study.scoring import score
 from knockbench.study.store import open_store
 from knockbench.study.summary import summarise
-from knockbench.study.tasks import score
 from knockbench.study.verdicts import judge
 
 
@@ -74,14 +74,16 @@ def test_groups_are_scored_as_groups():
 def test_estimates_and_paired_differences_match_scipy(tmp_path, rng):
     true, false = rng.integers(0, 3, (2, 2, 12))
     place = {"scenario": "s", "amplitude": 1.0, "target_fdr": 0.2}
-    cells = [{"key": name, "method": name, **place} for name in "ab"]
+    cells = [{"key": name, "method": name, "twin": None, "planned": 12, **place} for name in "ab"]
     with open_store(tmp_path) as store:
         for r in range(12):
             counts = [(int(true[m, r] + false[m, r]), int(true[m, r]), 4) for m in (0, 1)]
             b = Result(DONE, "", 1.0, *counts[1]) if r else Result(FAILED, "oops")
-            store.add(r, {"a": Result(DONE, "", 1.0, *counts[0]), "b": b})
+            store.add_all([(r, {"a": Result(DONE, "", 1.0, *counts[0]), "b": b})])
         record = {"name": "x", "cells": cells, "axes": [], "replications": 12, "tolerance": 0.05}
-        result = summarise(store, record, tmp_path)
+        result = summarise(
+            store, record | {"precision": None, "metrics": [], "provenances": []}, tmp_path, []
+        )
     fdp, power = false / np.maximum(true + false, 1), true / 4
     b, pair = result.summary.iloc[1], result.differences.iloc[0]
     assert (b["replications"], b["failed"], b["completed"], pair["pairs"], pair["failed"]) == (

@@ -1,4 +1,3 @@
-import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -8,7 +7,7 @@ import pytest
 
 import knockbench as kb
 from knockbench.cli import main
-from knockbench.study.keys import source_digest
+from knockbench.study.provenance import identity
 from knockbench.study.records import DONE, FAILED, Result
 from knockbench.study.store import StoreError, open_store
 
@@ -26,8 +25,8 @@ def test_a_store_of_format_1_can_be_reported(tmp_path):
 def test_a_newer_or_foreign_file_is_refused_and_left_alone(tmp_path):
     path = tmp_path / "store.sqlite"
     with closing(sqlite3.connect(path)) as db:
-        db.execute("PRAGMA user_version = 2")
-    for error, message in ((kb.InputError, "has format 2"), (StoreError, "not a database")):
+        db.execute("PRAGMA user_version = 3")
+    for error, message in ((kb.InputError, "has format 3"), (StoreError, "not a database")):
         before = path.read_bytes()
         with pytest.raises(error, match=message), open_store(tmp_path):
             pass
@@ -37,30 +36,11 @@ def test_a_newer_or_foreign_file_is_refused_and_left_alone(tmp_path):
 
 def test_only_a_failure_is_ever_replaced(tmp_path):
     with open_store(tmp_path) as store:
-        for result in (
-            Result(FAILED),
-            Result(DONE, selected=[1]),
-            Result(FAILED),
-            Result(DONE, selected=[2]),
-        ):
-            store.add(0, {"cell": result})
-        assert store.positions("cell", 1) == [(0, 0, [1], [])]
-
-
-def test_keys_follow_the_numerical_source_only(tmp_path):
-    package = shutil.copytree(
-        Path(kb.__file__).parent, tmp_path / "copy", ignore=shutil.ignore_patterns("__pycache__")
-    )
-    for name, counts in (
-        ("report/style.py", 0),
-        ("cli/studies.py", 0),
-        ("models/lasso.py", 1),
-        ("study/seeds.py", 1),
-    ):
-        before = source_digest(package)
-        with open(package / name, "a") as file:
-            file.write("# edited\n")
-        assert (source_digest(package) != before) == counts
+        store.accepted = {identity("[]")}
+        for status, selected in ((FAILED, []), (DONE, [1]), (FAILED, []), (DONE, [2])):
+            result = Result(status, selected=selected, provenance="[]" if selected else "")
+            store.add_all([(0, {"cell": result})])
+        assert store.details("cell", 1)[0]["selected"] == [1]
 
 
 def test_a_table_counts_by_its_content_and_not_its_place(lab, rng):

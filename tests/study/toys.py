@@ -81,3 +81,11 @@ class Staged:
         note("prepare")
         time.sleep(self.pause)
         return lambda y, fdr, _: rng.choice(X.shape[1], 4, replace=False)
+
+
+def with_sets(X, y, fdr, rng, sets):
+    return kb.Selection([0], sets=sets)
+
+
+def first_three(X, amplitude, rng):
+    return amplitude * (X[:, 0] - X[:, 1] + X[:, 2]), [0, 1, 2], [1, -1, 1]

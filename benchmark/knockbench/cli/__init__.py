@@ -44,7 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.print_help()
         return 0
     for word in others:
-        if word.startswith("-") or "=" not in word or not args.takes_keys or args.func is None:
+        if not _is_override(word) or not args.takes_keys or args.func is None:
             parser.error(f"unexpected argument {word!r}")
     args.overrides = others
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -62,12 +62,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
 
 
+def _is_override(word: str) -> bool:
+    return not word.startswith("-") and ("=" in word or (word.startswith("~") and "/" not in word))
+
+
 def _put_keys_back(args: argparse.Namespace, others: list[str]) -> None:
     """If a key=value word came first and was taken for the study or the table, exchange the two."""
-    plain = [word for word in others if "=" not in word and not word.startswith("-")]
+    plain = [word for word in others if not (_is_override(word) or word.startswith("-"))]
     for name in ("study", "table"):
         taken = str(getattr(args, name, ""))
-        if plain and "=" in taken and not os.path.exists(taken):
+        if plain and _is_override(taken) and not os.path.exists(taken):
             setattr(args, name, plain[0])
             others.remove(plain[0])
             others.insert(0, taken)

@@ -1,4 +1,4 @@
-"""The commands `run`, `list` and `report`."""
+"""The commands `run`, `list`, `report` and `merge`."""
 
 import argparse
 import sys
@@ -7,17 +7,18 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from knockbench.study.summary import StudyResult
+    from knockbench.report.studies import StudyResult
 
 KEYS = """keys:
   scenarios=[..]  methods=[..]  amplitudes=[..]  replications  fdr  seed  jobs  name  out  time_limit
-  scenario.KEY (such as n, p, k or rho)  method.NAME.KEY  runner=dask  runner.address  tolerance  figure.x
+  scenario.KEY (such as n, p, k or rho)  method.NAME.KEY  runner=dask  runner.address  tolerance  precision
+  metrics=[..]  replication_range=[a,b]  figure.KEY  table.KEY  +methods=NAME  ~methods=NAME  ~KEY
 A comma list is a sweep: scenario.rho=0,0.3,0.6"""
 _SHOWN_FAILURES = 10
 
 
 def add_commands(commands: Any) -> None:
-    """Add the three commands to the parser."""
+    """Add the commands to the parser."""
     runs = commands.add_parser(
         "run",
         help="run a simulation study",
@@ -31,7 +32,8 @@ def add_commands(commands: Any) -> None:
     runs.add_argument(
         "-m", "--multirun", action="store_true", help="accepted as in Hydra; sweeps need no flag"
     )
-    runs.set_defaults(func=lambda args: run(args.study, args.overrides, args.config_dir, args.dry_run))
+    runs.add_argument("-c", "--cfg", choices=["job"], help="print the study's whole config, as in Hydra")
+    runs.set_defaults(func=_run)
 
     lists = commands.add_parser("list", help="list the studies, scenarios and methods")
     lists.set_defaults(func=_list, takes_keys=False)
@@ -42,6 +44,11 @@ def add_commands(commands: Any) -> None:
     reports.add_argument("folder", metavar="DIR", help="a study's results/NAME, or an `out` for all of them")
     reports.set_defaults(func=_report, takes_keys=False)
 
+    merges = commands.add_parser("merge", help="join the results of several machines")
+    merges.add_argument("folders", metavar="DIR", nargs="+", help="the `out` of each machine's run")
+    merges.add_argument("--into", metavar="OUT", required=True, help="the `out` that is to hold them all")
+    merges.set_defaults(func=_merge, takes_keys=False)
+
 
 def run(
     study: str,
@@ -51,27 +58,48 @@ def run(
     scenario: Mapping[str, Any] | None = None,
 ) -> int:
     """Run a study and print its tables. `scenario` holds plain values, such as a table's `path` and `id`."""
-    from knockbench.api.studies import carry_out, still_missing
+    from knockbench.api.studies import carry_out, checked, still_missing
     from knockbench.config.studies import load_study
-    from knockbench.study.plan import check_plan, make_plan
+    from knockbench.study.description import memory_needed
+    from knockbench.study.plan import make_plan
+    from knockbench.study.repair import mend
 
     plan = make_plan(load_study(study, overrides, config_dir, scenario))
-    record, missing = check_plan(plan), still_missing(plan)
-    wanted, lacking = sum(map(len, missing.values())), sum(each.sum() for each in missing.values())
-    print(*record["notes"], sep="\n", end="\n" * bool(record["notes"]))
+    record = checked(plan)
+    damage, missing = mend(plan.study.out / "results"), still_missing(plan).values()
+    for note in record["notes"]:
+        print(note)
+    for note in damage:
+        print(note, file=sys.stderr)
+    stored = sum(len(each.held) for each in missing)
+    fewest, most = (extreme(len(each.wanted) for each in missing) for extreme in (min, max))
+    replications = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
     print(
-        f"{plan.study.name}: {len(missing):,} cells x {plan.study.replications:,} replications; "
-        f"{wanted - lacking:,} results are stored, {lacking:,} to compute",
+        f"{plan.study.name}: {len(missing):,} cells x {replications} replications; "
+        f"{stored:,} results are stored, {sum(map(len, missing)):,} to compute"
+        + (", and more if the precision needs them" if plan.study.precision else ""),
         flush=True,
     )
     if dry_run:
-        print(f"\n{plan.study.yaml}", end="")
+        print(f"{memory_needed(plan)}\n\n{plan.study.yaml}", end="")
         return 0
     try:
-        return _show(carry_out(plan, record, show_progress=True))
+        result = carry_out(plan, record, [], show_progress=True)
+        _show(result)
+        whole = len(plan.study.replication_range) == plan.study.replications
+        return int(bool(result.failed or (whole and result.lacking)))
     except KeyboardInterrupt:
         print("Finished results are stored; the same command continues from there.", file=sys.stderr)
         raise
+
+
+def _run(args: argparse.Namespace) -> int:
+    if not args.cfg:
+        return run(args.study, args.overrides, args.config_dir, args.dry_run)
+    from knockbench.config.studies import load_study
+
+    print(load_study(args.study, args.overrides, args.config_dir).yaml, end="")
+    return 0
 
 
 def _list(args: argparse.Namespace) -> int:
@@ -93,8 +121,17 @@ def _report(args: argparse.Namespace) -> int:
     return 0
 
 
-def _show(result: "StudyResult") -> int:
-    """Print the tables and the failures. Returns the exit status of a run."""
+def _merge(args: argparse.Namespace) -> int:
+    from knockbench.api.studies import merge
+
+    for result in merge(args.folders, args.into):
+        _show(result)
+    return 0
+
+
+def _show(result: "StudyResult") -> None:
+    """Print the tables, and then the notes, the warnings and the failures."""
+    from knockbench.api.studies import warning_lines
     from knockbench.report import study_tables as tables
     from knockbench.report.studies import plot_path
 
@@ -102,8 +139,10 @@ def _show(result: "StudyResult") -> int:
         print(f"\n{tables.as_terminal(table)}")
     print(f"\n{textwrap.fill(tables.verdict_rule(result), 110)}")
     print(f"Wrote {result.folder} and {plot_path(result)}", flush=True)
+    lacking = [f"{result.lacking:,} results are not yet computed."] if result.lacking else []
+    for line in (*result.notes, *lacking, *warning_lines(result)):
+        print(line, file=sys.stderr)
     if result.failed:
         for row in tables.failures(result).head(_SHOWN_FAILURES).to_dict("records"):
             print("{method} failed {count} times on {scenario}: {error}".format(**row), file=sys.stderr)
         print(f"{result.failed} replications failed; the next run tries them again.", file=sys.stderr)
-    return int(bool(result.failed))

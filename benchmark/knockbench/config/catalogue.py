@@ -1,7 +1,5 @@
 """Finding YAML files by name, in the user's folders and then in the package, and composing them."""
 
-import re
-import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from copy import deepcopy
@@ -10,29 +8,29 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.utils import create_config_search_path
 from hydra.errors import HydraException
-from hydra.types import RunMode
-from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from knockbench.config.composition import SUFFIXES, compose, read_yaml
 from knockbench.errors import InputError, one_line, unknown
 
 PARTS = ("covariates", "signal", "outcome")
-SUFFIXES = (".yaml", ".yml")
 _PLURALS = {"study": "studies", "method": "methods", "scenario": "scenarios", "runner": "runners"}
 
 
 class Catalogue:
     """The studies, methods, scenarios, scenario parts and runners that can be named."""
 
-    def __init__(self, folders: Sequence[str | Path] = ()) -> None:
+    def __init__(self, folders: Sequence[str | Path] = (), study: Path | None = None) -> None:
         self.folders = list(dict.fromkeys(Path(folder).expanduser().resolve() for folder in folders))
         for folder in self.folders:
             if not folder.is_dir():
                 raise InputError(f"the config folder {folder} does not exist")
+        self.homes = (
+            [study.parent, *self.folders] if study else self.folders
+        )  # of the files that a study names
         self.shadows: set[str] = set()  # a line for each file read in place of a packaged one
+        self._paths: dict[str, dict[str, Path]] = {}
         self._read: dict[Path, dict[str, Any]] = {}
 
     def places(self, kind: str) -> list[Path]:
@@ -50,8 +48,11 @@ class Catalogue:
 
     def paths(self, kind: str) -> dict[str, Path]:
         """The file behind each name. The user's wins."""
-        found = [path for place in reversed(self.places(kind)) for path in place.glob("[!.]*")]
-        return dict(sorted({path.stem: path for path in found if path.suffix in SUFFIXES}.items()))
+        if kind not in self._paths:
+            found = [path for place in reversed(self.places(kind)) for path in place.glob("[!.]*")]
+            named = {path.stem: path for path in found if path.suffix in SUFFIXES}
+            self._paths[kind] = dict(sorted(named.items()))
+        return self._paths[kind]
 
     def find(self, kind: str, name: object) -> Path:
         """The file of a named config."""
@@ -66,9 +67,9 @@ class Catalogue:
     def base(self, kind: str, name: str, inline: dict[str, Any] | None) -> tuple[dict[str, Any], list[Path]]:
         """A named config, or `inline` if it has no file, and the folders that its paths are relative to."""
         if inline and name not in self.paths(kind):
-            return inline, self.folders
+            return inline, self.homes
         path = self.find(kind, name)
-        return self.read(kind, path), [path.parent, *self.folders]
+        return self.read(kind, path), [path.parent, *self.homes]
 
     def import_folders(self) -> tuple[str, ...]:
         """Where a user's Python files may lie: in a config folder, or beside the YAML files."""
@@ -94,7 +95,7 @@ class Catalogue:
         return "(cannot be read)"
 
     def _compose(self, kind: str, path: Path) -> dict[str, Any]:
-        own: Any = OmegaConf.to_container(OmegaConf.load(path))
+        own: Any = read_yaml(path)
         if not isinstance(own, dict) or not own:
             raise InputError("it must hold keys and values")
         if "defaults" not in own:
@@ -103,7 +104,7 @@ class Catalogue:
         for part in PARTS if kind == "scenario" else ():
             for name in self.paths(part) if len(places) > 1 else ():
                 self.find(part, name)  # notes a part that the user has replaced
-        composed = _hydra_compose(path.name, places if path.parent in places else [path.parent, *places])
+        composed = compose(path.name, places if path.parent in places else [path.parent, *places])
         for part in PARTS if kind == "scenario" else ():
             if isinstance(own.get(part), dict):  # an inherited flat key must not beat the file's own part
                 for key in (composed if has_target(own[part]) else own)[part].keys() - own.keys():
@@ -115,35 +116,3 @@ class Catalogue:
 def has_target(node: object) -> bool:
     """Whether a piece of config describes an object to build."""
     return isinstance(node, dict) and "_target_" in node
-
-
-def literal(value: Any) -> Any:
-    """A plain value, such as a path, in the form that `resolve` gives back unchanged."""
-    if isinstance(value, list | tuple):
-        return [literal(each) for each in value]
-    return re.sub(r"(\\*)\$\{", r"\1\1\\${", str(value)) if isinstance(value, str | Path) else value
-
-
-def resolve(config: dict[str, Any]) -> dict[str, Any]:
-    """A config with its `${...}` interpolations filled in."""
-    if "${" not in repr(config):
-        return config
-    try:
-        resolved: Any = OmegaConf.to_container(OmegaConf.create(config), resolve=True)
-    except OmegaConfBaseException as error:
-        raise InputError(str(error).splitlines()[0]) from None
-    return resolved
-
-
-def _hydra_compose(name: str, places: list[Path]) -> Any:
-    """What `hydra.compose` gives, from the loader behind it.
-
-    `hydra.initialize` would disturb a Hydra app that the user is running, and would let the first config's
-    folder beat every other, so that a user's part lost to a packaged one.
-    """
-    search = create_config_search_path(None)
-    for place in reversed(places):
-        search.prepend("knockbench", f"file://{place}")
-    with warnings.catch_warnings(action="ignore"):  # advice on moving from Hydra 1.0
-        config = ConfigLoaderImpl(search).load_configuration(name, [], RunMode.RUN, from_shell=False)
-    return OmegaConf.to_container(OmegaConf.masked_copy(config, [str(k) for k in config if k != "hydra"]))

@@ -7,6 +7,7 @@ from typing import Any
 
 from knockbench.checks import check_count
 from knockbench.config.catalogue import PARTS
+from knockbench.config.live import plain_name
 from knockbench.config.methods import as_list
 from knockbench.errors import InputError
 
@@ -51,6 +52,8 @@ def _entry(kind: str, item: Any) -> Entry:
         )
     rest = dict(item)
     name, base, inline = rest.pop("name", None), rest.pop(kind, None), rest.pop("settings", None)
+    if name is None and base is None and "_target_" in rest:
+        name = plain_name(str(rest["_target_"]))
     if name is None and base is None:
         raise InputError(f"an entry of {kind}s needs `{kind}: NAME` or `name: NAME`, but is {item}")
     name, base = str(base if name is None else name), str(name if base is None else base)

@@ -1,16 +1,19 @@
 """Methods, from their YAML files and any changes to them."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from knockbench.config.catalogue import Catalogue, has_target, literal, resolve
+from knockbench.config.catalogue import Catalogue, has_target
+from knockbench.config.interpolation import literal, resolve
+from knockbench.config.live import plain_name
 from knockbench.config.names import shortened
 from knockbench.config.overrides import merge, parse
 from knockbench.config.specs import MethodSpec, about
 from knockbench.errors import InputError
 
-_META = ("description", "label", "files", "scenarios", "colour")
+_META = ("description", "label", "math_label", "files", "scenarios", "colour")
 
 
 def method_names() -> list[str]:
@@ -34,14 +37,20 @@ def method_spec(
     base: str,
     changes: Sequence[tuple[str, Any]],
     inline: dict[str, Any] | None = None,
+    study: Mapping[str, Any] | None = None,
 ) -> MethodSpec:
-    """The method `base` after `changes`. A study may define it `inline`, and then it needs no file."""
+    """The method `base` after `changes`.
+
+    A study may define it `inline`, without a file. Its interpolations can name the keys of `study`.
+    """
     default, homes = catalogue.base("method", base, inline)
     written, default = shortened(inline or default), shortened(default)
     with about(f"method {name}"):
         merge(written, changes)
         written = shortened(written)
-        config = resolve(written)
+        scripts = _located_scripts(written, homes)
+        _located_scripts(default, homes)
+        config = resolve(written, study)
         if not has_target(config):
             raise InputError("it has no _target_")
         settings = {key: value for key, value in config.items() if key not in _META}
@@ -52,8 +61,12 @@ def method_spec(
             settings=settings,
             description=str(config.get("description") or ""),
             label=str(config.get("label") or name),
-            changed=dict(differences(settings, resolve(default))),
-            files=files,
+            math_label=config.get("math_label"),
+            changed={
+                key: Path(value).name if value in scripts else value
+                for key, value in differences({key: written[key] for key in settings}, default)
+            },
+            files=(*files, *scripts),
             folders=catalogue.import_folders(),
             written=written | ({"files": literal(files)} if files else {}),
             scenarios=None if only is None else tuple(as_list(only)),
@@ -72,22 +85,38 @@ def differences(settings: dict[str, Any], default: dict[str, Any]) -> Iterator[t
         if not isinstance(usual, dict) or usual.get("_target_") != value.get("_target_"):
             usual = {"_target_": value.get("_target_")}
             if has_target(value):
-                yield key, str(value["_target_"]).rpartition(".")[2]
+                yield key, plain_name(str(value["_target_"]))
         yield from ((f"{key}.{inner}", each) for inner, each in differences(value, usual))
 
 
 def as_list(value: Any) -> list[Any]:
     """A list as it is, and a lone value as a list of one."""
-    return value if isinstance(value, list) else [] if value is None else [value]
+    return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
 
 
 def listed_files(names: Any, homes: Sequence[Path]) -> tuple[str, ...]:
     """The full path of each named file, looked for in `homes` and then in the working folder."""
     found = []
     for name in as_list(names):
-        paths = [home / Path(name).expanduser() for home in (*homes, Path.cwd())]
-        path = next((path for path in paths if path.is_file()), None)
-        if path is None:
+        if (path := found_file(name, homes)) is None:
             raise InputError(f"there is no file {name}")
-        found.append(str(path.resolve()))
+        found.append(path)
     return tuple(found)
+
+
+def found_file(name: str, homes: Sequence[Path]) -> str | None:
+    """The full path of a file in one of `homes` or in the working folder, if it is there."""
+    paths = [Path(os.path.normpath(home / Path(name).expanduser())) for home in (*homes, Path.cwd())]
+    return next((str(path.resolve()) for path in paths if path.is_file()), None)
+
+
+def _located_scripts(node: dict[str, Any], homes: Sequence[Path]) -> list[str]:
+    """Give each packaged part's `script` its full path, in place. Returns those paths."""
+    found = [
+        path for part in node.values() if isinstance(part, dict) for path in _located_scripts(part, homes)
+    ]
+    packaged = str(node.get("_target_")).startswith("knockbench.")
+    if packaged and isinstance(node.get("script"), str) and (path := found_file(node["script"], homes)):
+        node["script"] = literal(path)
+        found.append(path)
+    return found

@@ -7,6 +7,7 @@ are stored data, so this table migrates them as they are read.
 from typing import Any
 
 import knockbench
+from knockbench.config import live
 
 _RELEASED = {
     "knockoffs.adaptive.sampler": ["FactorGraphSampler"],
@@ -61,4 +62,11 @@ def shortened(node: Any) -> Any:
 
 def seed_name(target: str) -> str:
     """The name from which a part's random stream derives. A released part keeps the stream that it had."""
-    return _RELEASED_PATHS.get(target, target)
+    return live.plain_name(target) if target.startswith(live.PREFIX) else _RELEASED_PATHS.get(target, target)
+
+
+def modules_of(target: str) -> list[str]:
+    """The modules that hold the code behind a `_target_`."""
+    if target.startswith(live.PREFIX):
+        return live.OBJECTS[target].modules
+    return [_PRESENT_PATHS.get(target, target).rpartition(".")[0]]

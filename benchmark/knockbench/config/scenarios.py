@@ -1,19 +1,23 @@
 """Scenarios: three parts, and flat keys such as `n` that go to whichever part has them."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 from knockbench.checks import check_between
-from knockbench.config.catalogue import PARTS, Catalogue, has_target, literal, resolve
+from knockbench.config.catalogue import PARTS, Catalogue, has_target
+from knockbench.config.interpolation import literal, resolve
 from knockbench.config.methods import as_list, differences, listed_files
 from knockbench.config.names import shortened
-from knockbench.config.overrides import assign
+from knockbench.config.overrides import Absent, assign
 from knockbench.config.specs import ScenarioSpec, about
 from knockbench.errors import InputError, unknown
 
-_OWN = (*PARTS, "amplitudes", "description", "label", "files")
+_OWN = (*PARTS, "amplitudes", "description", "label", "math_label", "files")
+# How a table is read, which no heading shows.
+_READING = ("path", "id", "drop", "transpose", "header_row", "only", "missing", "transform", "decimal")
 
 
 def scenario_spec(
@@ -22,24 +26,30 @@ def scenario_spec(
     base: str,
     changes: Sequence[tuple[str, Any]],
     inline: dict[str, Any] | None = None,
+    study: Mapping[str, Any] | None = None,
 ) -> ScenarioSpec:
-    """The scenario `base` after `changes`. A study may define it `inline`, and then it needs no file."""
+    """The scenario `base` after `changes`.
+
+    A study may define it `inline`, without a file. Its interpolations can name the keys of `study`.
+    """
     default, homes = catalogue.base("scenario", base, inline)
     with about(f"scenario {name}"):
         written = _routed(_changed(catalogue, inline or default, changes))
-        config, usual = resolve(written), resolve(_routed(_changed(catalogue, default, [])))
+        config, usual = _resolved(written, study), _resolved(_routed(_changed(catalogue, default, [])), study)
         settings = {part: deepcopy(config[part]) for part in PARTS}
         changed = {key.partition(".")[2] or key: value for key, value in differences(settings, usual)}
         files = listed_files(config.get("files"), homes)
         if files:
             written["files"] = literal(files)
+        changed.pop("folder", None)  # a place on this machine
         if "path" in settings["covariates"]:
             if not settings["covariates"]["path"]:
                 raise InputError("it needs a table: give scenario.path=FILE, or use knockbench audit")
             (path,) = listed_files(settings["covariates"]["path"], homes)
             settings["covariates"]["path"], written["covariates"]["path"] = path, literal(path)
+            files += (path,)
             changed = {"table": Path(path).name} | changed
-            for key in ("path", "id", "drop", "transpose"):
+            for key in _READING:
                 changed.pop(key, None)
         return ScenarioSpec(
             name=name,
@@ -47,12 +57,44 @@ def scenario_spec(
             settings=settings,
             description=str(config.get("description") or ""),
             label=str(config.get("label") or name),
+            math_label=config.get("math_label"),
             changed=changed,
             files=files,
             folders=catalogue.import_folders(),
             written=written,
             amplitudes=_amplitudes(config.get("amplitudes")),
         )
+
+
+def flat_keys(
+    catalogue: Catalogue,
+    name: str,
+    base: str,
+    changes: Sequence[tuple[str, Any]],
+    inline: dict[str, Any] | None,
+) -> set[str]:
+    """The keys that a scenario's parts have, or that its file refers to."""
+    start = inline or catalogue.base("scenario", base, None)[0]
+    with about(f"scenario {name}"):
+        config = _changed(
+            catalogue, start, [change for change in changes if change[0].split(".")[0] in PARTS]
+        )
+    return {key for part in PARTS for key in config[part]} | set(re.findall(r"\$\{(\w+)\}", repr(config)))
+
+
+def shared_keys(scenarios: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """The flat keys on which some scenarios' settings agree, with their values."""
+    first, *others = (
+        {key: value for part in PARTS for key, value in each[part].items()} for each in scenarios
+    )
+    shared = [key for key in first if all(key in other and other[key] == first[key] for other in others)]
+    return {key: literal(first[key]) for key in shared}
+
+
+def _resolved(config: dict[str, Any], study: Mapping[str, Any] | None) -> dict[str, Any]:
+    """A routed config in which `${n}` and `${scenario.n}` are filled in, like the keys of `study`."""
+    flat = {key: f"${{{part}.{key}}}" for part in PARTS for key in config[part] if str(key).isidentifier()}
+    return resolve(config, {**flat, **(study or {}), "scenario": flat})
 
 
 def _changed(
@@ -67,7 +109,13 @@ def _changed(
             config[part] = catalogue.read(part, catalogue.find(part, config[part]))
     for key, value in changes:
         part, _, inner = key.partition(".")
-        if key in PARTS and (has_target(value) or not isinstance(value, dict)):
+        holders = [each for each in (config, *(config[part] for part in PARTS)) if key in each]
+        if value is Absent.DELETED and key in PARTS:
+            raise InputError(f"a scenario needs its {key}; choose another with scenario.{key}=NAME")
+        if value is Absent.DELETED and holders:
+            for holder in holders:
+                del holder[key]
+        elif key in PARTS and (has_target(value) or not isinstance(value, dict)):
             new = value if isinstance(value, dict) else catalogue.read(key, catalogue.find(key, value))
             for lost in config[key].keys() - new.keys():
                 config.pop(lost, None)

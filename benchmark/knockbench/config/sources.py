@@ -1,20 +1,21 @@
 """A user's own Python files: finding them, and importing them as they are now."""
 
 import ast
+import hashlib
 import importlib
 import sys
 import sysconfig
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib.machinery import PathFinder
-from importlib.util import cache_from_source, find_spec, resolve_name
+from importlib.util import cache_from_source, resolve_name
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
-from knockbench.config.targets import targets
 from knockbench.errors import InputError
 
-_LIBRARIES = {"site-packages", "dist-packages"}
+LIBRARIES = {"site-packages", "dist-packages"}
 
 
 def search_path(folders: Sequence[str]) -> list[str]:
@@ -26,51 +27,70 @@ def search_path(folders: Sequence[str]) -> list[str]:
     return list(dict.fromkeys([*standard, *folders, *map(str, sys.path), str(Path.cwd())]))
 
 
-def source_files(settings: Any, folders: Sequence[str]) -> dict[str, Path]:
+def module_file(name: str, path: Sequence[str]) -> Path | None:
+    """The source file that importing a module would load, found without importing anything."""
+    return dict(_modules(name, path)).get(name)
+
+
+def code_digest(code: CodeType) -> str:
+    """A digest of what compiled code does, whatever its file, its comments and its line numbers."""
+
+    def plain(constant: Any) -> Any:
+        if isinstance(constant, CodeType):
+            return code_digest(constant)
+        return sorted(map(repr, constant)) if isinstance(constant, frozenset) else constant
+
+    names = code.co_names, code.co_varnames, code.co_freevars, code.co_argcount, code.co_kwonlyargcount
+    parts = code.co_code, code.co_exceptiontable, code.co_flags, names, [*map(plain, code.co_consts)]
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def is_installed(path: str | Path) -> bool:
+    """Whether a file belongs to Python or to an installed package."""
+    return bool(LIBRARIES & set(Path(path).parts)) or _standard(Path(path))
+
+
+def _source_files(targets: Sequence[str], folders: Sequence[str]) -> dict[str, Path]:
     """By module name, the file of each `_target_` outside knockbench and the user's files that it imports."""
     found: dict[str, Path] = {}
-    waiting = [(target, True) for target in targets(settings)]
+    waiting = [(target, True) for target in targets]
     while waiting:
         dotted, named = waiting.pop()
-        for module, path in _modules(dotted, folders):
-            if module not in found and (named or not _installed(path)):
+        for module, path in _modules(dotted, search_path(folders)):
+            if module not in found and (named or not is_installed(path)):
                 found[module] = path
-                if not _installed(path):
+                if not is_installed(path):
                     waiting += [(name, False) for name in _imports(module, path)]
     return found
 
 
-def refresh(settings: Any, folders: Sequence[str]) -> None:
-    """Make the next import of the user's files that `settings` name read them anew."""
-    for top in {target.partition(".")[0] for target in targets(settings)} & sys.stdlib_module_names:
+def refresh(targets: Sequence[str], folders: Sequence[str]) -> None:
+    """Make the next import of the user's files that `targets` name read them anew."""
+    importlib.invalidate_caches()
+    for top in {target.partition(".")[0] for target in targets} & sys.stdlib_module_names:
         if PathFinder.find_spec(top, list(folders)):
             raise InputError(f"Python has a module named {top} of its own, so rename your {top}.py")
-    for module, path in source_files(settings, folders).items():
-        if not _installed(path):
+    for module, path in _source_files(targets, folders).items():
+        if not is_installed(path):
             sys.path[:] = search_path(folders)
             sys.modules.pop(module, None)
             with suppress(OSError):  # bytecode misses an edit of equal length within the same second
                 Path(cache_from_source(str(path))).unlink()
 
 
-def _installed(path: Path) -> bool:
-    return bool(_LIBRARIES & set(path.parts)) or _standard(path)
-
-
 def _standard(path: Path) -> bool:
-    return path.is_relative_to(sysconfig.get_path("stdlib")) and not _LIBRARIES & set(path.parts)
+    return path.is_relative_to(sysconfig.get_path("stdlib")) and not LIBRARIES & set(path.parts)
 
 
-def _modules(dotted: str, folders: Sequence[str]) -> Iterator[tuple[str, Path]]:
+def _modules(dotted: str, search: Sequence[str]) -> Iterator[tuple[str, Path]]:
     """The modules along a dotted name, found without importing any."""
     top, *rest = dotted.split(".")
-    if top in ("", "knockbench", "__main__"):
+    if top in ("", "knockbench", "__main__", "__live__"):
         return
-    importlib.invalidate_caches()
-    spec = PathFinder.find_spec(top, search_path(folders))
-    if spec is None or spec.origin is None:
-        with suppress(ValueError):
-            spec = find_spec(top) or spec  # an editable install has its own finder
+    spec = PathFinder.find_spec(top, list(search))
+    if spec is None or spec.origin is None:  # an editable install has its own finder
+        others = [finder for finder in sys.meta_path if finder is not PathFinder]
+        spec = next(filter(None, (finder.find_spec(top, None) for finder in others)), spec)
     if spec is None:
         return
     if spec.origin and spec.origin.endswith(".py"):

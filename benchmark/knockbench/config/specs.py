@@ -7,11 +7,23 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from knockbench.config.sources import refresh
-from knockbench.config.targets import instantiate
-from knockbench.errors import InputError, one_line
+from knockbench.config.targets import instantiate, targets
+from knockbench.errors import InputError, NotApplicable, one_line
 
 if TYPE_CHECKING:
     from knockbench.contract.protocols import Method
+
+FIGURE: dict[str, Any] = {
+    "kind": "curves",
+    "x": None,
+    "measures": None,
+    "style": None,
+    "size": None,
+    "limits": {},
+    "labels": {},
+    "math_labels": {},
+}
+TABLE: dict[str, Any] = {"rows": None, "columns": None, "measures": None, "digits": 2}
 
 
 @contextmanager
@@ -32,10 +44,15 @@ class Spec:
     settings: dict[str, Any]
     description: str
     label: str
+    math_label: str | None  # for figures and LaTeX, with mathematics between dollar signs
     changed: dict[str, Any]  # the settings that differ from the base's
-    files: tuple[str, ...]  # further files on which its results depend
+    files: tuple[str, ...]  # the files that it lists and its table, on which its results depend
     folders: tuple[str, ...]  # where its Python files are looked for
     written: dict[str, Any]  # the config that gives this spec again, with its interpolations intact
+
+    def refresh(self) -> None:
+        """Make the next import of the user's files that it names read them anew."""
+        refresh(list(targets(self.settings)), self.folders)
 
 
 @dataclass(frozen=True)
@@ -50,7 +67,7 @@ class MethodSpec(Spec):
         from knockbench.contract.adapter import as_method
 
         with about(f"method {self.name}"):
-            refresh(self.settings, self.folders)
+            self.refresh()
             return as_method(instantiate(self.settings, "method"))
 
 
@@ -63,8 +80,11 @@ class ScenarioSpec(Spec):
     def check(self) -> list[str]:
         """Build the parts, so that bad settings are refused. Returns any notes on a table that was read."""
         with about(f"scenario {self.name}"):
-            refresh(self.settings, self.folders)
-            parts = instantiate(self.settings)
+            self.refresh()
+            try:
+                parts = instantiate(self.settings)
+            except NotApplicable:  # its data are not on this machine, and each task will say so
+                return []
             p = getattr(parts["covariates"], "columns", self.settings["covariates"].get("p"))
             if p is not None and hasattr(parts["signal"], "check_room"):
                 parts["signal"].check_room(p)
@@ -91,11 +111,16 @@ class StudySpec:
     points: list[Point]
     replications: int
     planned: dict[tuple[str, str], int]  # the replications of each scenario and method, after their caps
+    replication_range: range  # those that this machine is to compute
+    precision: float | None
     tolerance: float
+    metrics: list[Any]  # names, or the settings of the user's functions
     figure: dict[str, Any]
+    table: dict[str, Any]
     jobs: int | None
     out: Path
     runner: dict[str, Any]
     time_limit: float | None
     yaml: str  # a study file that repeats this one
+    portable: dict[str, str]  # each config folder and listed file, as seen from the study's folder
     notes: list[str] = field(default_factory=list)

@@ -1,6 +1,5 @@
 """Many methods on many scenarios in one grid: who keeps the FDR, and who has the power."""
 
-import textwrap
 from typing import Any
 
 import numpy as np
@@ -8,83 +7,125 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch, Rectangle
+from matplotlib.patches import Patch, Polygon, Rectangle
 
 from knockbench.report import style
-from knockbench.report.captions import method_captions, number, panels, swept
-from knockbench.study.summary import StudyResult
+from knockbench.report.captions import number, swept
+from knockbench.report.study_canvas import Canvas
 from knockbench.study.verdicts import UNDECIDED, VIOLATED
 
 MOST_SETTINGS = 40
 _SHADE, _BROKEN, _NO_POWER = colormaps["Blues"], "#fbc8a0", "#e4e4e4"
 _WIDTH, _HEIGHT = 0.42, 0.33  # of a tile, in inches
+_MARGIN: dict[str, Any] = {"fontsize": 7, "color": "0.3"}
 
 
-@style.styled()
-def leaderboard(result: StudyResult) -> Figure:
-    """A tile for each cell. Methods are ranked by violations, and then by total power."""
-    summary, captions = result.summary, method_captions(result.summary)
-    every = list(panels(summary, swept(summary)))
-    blocks = every[:MOST_SETTINGS]
-    methods = _ranked(summary)
+def leaderboard(canvas: Canvas) -> Figure:
+    """A tile for each cell. Methods are ranked by violations, and then by total power.
+
+    A method that reports sets has a second row, for its findings.
+    """
+    summary = canvas.summary
+    every = list(canvas.captions.panels(swept(summary)))
+    blocks, methods = every[:MOST_SETTINGS], _ranked(summary)
+    lines = [
+        (name, sets) for name, has in methods["sets"].items() for sets in ([False, True] if has else [False])
+    ]
     widths = [rows["amplitude"].nunique() + 0.15 for _, rows in blocks]
-    figure = style.new_figure(max(7.5, 3.6 + _WIDTH * sum(widths)), 2.1 + _HEIGHT * len(methods))
+    figure = canvas.new_figure(max(7.5, 4 + _WIDTH * sum(widths)), 2.3 + _HEIGHT * len(lines))
     panel = figure.add_subplot()
-    starts = np.cumsum([0, *widths])
+    starts, bottom = np.cumsum([0, *widths]), len(lines) + 0.35
+    fewer: dict[str, set[int]] = {name: set() for name in methods.index}
     for start, (_, rows) in zip(starts, blocks, strict=False):
         for place, (amplitude, column) in enumerate(rows.groupby("amplitude")):
-            panel.text(start + place + 0.5, -0.12, number(amplitude), ha="center", fontsize=7, color="0.3")
+            x, most = start + place, column["replications"].max()
+            panel.text(x + 0.5, -0.12, number(amplitude), ha="center", **_MARGIN)
+            panel.text(x + 0.5, bottom, str(most), ha="center", **_MARGIN)
             best = column["power"][column["verdict"] != VIOLATED].max()
             for row in column.itertuples():
-                _tile(panel, start + place, methods.index.get_loc(row.method), row, row.power == best > 0)
-                if row.completed and row.planned < result.record["replications"]:
-                    corner = start + place + 0.95, methods.index.get_loc(row.method) + 0.06
-                    panel.text(*corner, str(row.planned), ha="right", va="top", fontsize=4, in_layout=False)
+                y = lines.index((row.method, False))
+                _tile(panel, x, y, row, row.power, row.fdr, row.power == best > 0)
+                if row.sets:
+                    _tile(panel, x, y + 1, row, row.resolution, row.findings_fdr, False)
+                if row.completed and row.replications < most:
+                    fewer[row.method].add(row.replications)
+                    corner = [(x + 0.8, y + 0.96), (x + 0.97, y + 0.96), (x + 0.97, y + 0.74)]
+                    panel.add_artist(Polygon(corner, color="0.2", linewidth=0, in_layout=False))
 
-    panel.set(xlim=(-0.1, starts[-1]), ylim=(len(methods), -0.6))
-    centres, middles = starts[:-1] + np.array(widths) / 2, np.arange(len(methods)) + 0.5
-    headings = [textwrap.fill(heading, 30, max_lines=4, placeholder=" ...") for heading, _ in blocks]
+    panel.set(xlim=(-0.1, starts[-1]), ylim=(bottom + 0.1, -0.6))
+    headings = [canvas.text(heading, 44, max_lines=2, placeholder=" ...") for heading, _ in blocks]
     panel.xaxis.tick_top()
-    panel.set_xticks(centres, headings, rotation=45, ha="left", rotation_mode="anchor", fontsize=8)
-    panel.set_yticks(middles, [textwrap.fill(captions[name], 42) for name in methods.index], fontsize=8)
-    panel.text(-0.2, -0.12, "Amplitude", ha="right", fontsize=7, color="0.3")
-    panel.text(starts[-1], -0.12, "Violated", fontsize=7, color="0.3")
-    for middle, row in zip(middles, methods.itertuples(), strict=True):
-        panel.text(starts[-1], middle, f"{row.violated} of {row.ran}", va="center", fontsize=8)
+    panel.set_xticks(
+        starts[:-1] + np.array(widths) / 2,
+        headings,
+        rotation=45,
+        ha="left",
+        rotation_mode="anchor",
+        fontsize=7.5,
+    )
+    names = [
+        "with its sets" if sets else canvas.text(canvas.captions.methods[name], 42) for name, sets in lines
+    ]
+    panel.set_yticks(np.arange(len(lines)) + 0.5, names, fontsize=8)
+    panel.text(-0.2, -0.12, "Amplitude", ha="right", **_MARGIN)
+    panel.text(-0.2, bottom, "Replications", ha="right", **_MARGIN)
+    panel.text(starts[-1], -0.12, "Violated", **_MARGIN)
+    for row in methods.itertuples():
+        counts = sorted(fewer[row.Index])
+        span = "\N{EN DASH}".join(map(str, dict.fromkeys(counts[:1] + counts[-1:])))
+        text = f"{row.violated} of {row.ran}" + (f"   ◢ {span}" if counts else "")
+        panel.text(starts[-1], lines.index((row.Index, False)) + 0.5, text, va="center", fontsize=8)
     panel.tick_params(length=0)
     panel.spines[:].set_visible(False)
     if len(every) > len(blocks):
         figure.suptitle(f"The first {len(blocks)} of {len(every)} settings; the tables have them all")
+    _legend(figure, any(fewer.values()), methods["sets"].any())
+    return figure
+
+
+def _legend(figure: Figure, fewer: bool, sets: bool) -> None:
     keys = {
         "FDR not violated; darker is more power": Patch(color=_SHADE(0.6)),
         "FDR violated": Patch(color=_BROKEN),
         "Most power without a violation": Patch(facecolor="none", edgecolor="black"),
     }
     title = "Power above, FDR below.   ? undecided   ! failures   \N{EN DASH} does not apply   blank: not run"
+    title += "   ◢ fewer replications" if fewer else ""
+    title += (
+        "\nWith its sets: resolution above, FDR of all findings below. A verdict covers both FDRs."
+        if sets
+        else ""
+    )
     figure.legend(keys.values(), keys, loc="outside lower center", ncols=3, title=title)
-    return figure
 
 
 def _ranked(summary: pd.DataFrame) -> pd.DataFrame:
     cells = summary.assign(violated=summary["verdict"] == VIOLATED, ran=summary["completed"] > 0)
-    methods = cells.groupby("method", sort=False).agg({"violated": "sum", "ran": "sum", "power": "sum"})
-    return methods.sort_values(["violated", "power"], ascending=[True, False])
+    methods = cells.groupby("method", sort=False).agg(
+        {"violated": "sum", "ran": "sum", "power": "sum", "sets": "any"}
+    )
+    methods["idle"] = methods["ran"] == 0
+    return methods.sort_values(["idle", "violated", "power"], ascending=[True, True, False])
 
 
-def _tile(panel: Axes, x: float, y: int, row: pd.Series, best: bool) -> None:
+def _tile(panel: Axes, x: float, y: int, row: pd.Series, power: float, fdr: float, best: bool) -> None:
     def write(height: float, text: str, **look: Any) -> None:
         panel.text(x + 0.5, y + height, text, ha="center", va="center", in_layout=False, **look)
 
     if not row.completed:
-        write(0.5, "!" if row.failed else "\N{EN DASH}", color=style.RED if row.failed else "0.6")
+        write(
+            0.5,
+            "!" if row.failed else "\N{EN DASH}" if row.skipped else "",
+            color=style.RED if row.failed else "0.6",
+        )
         return
-    violated, powered = row.verdict == VIOLATED, not np.isnan(row.power)
-    fill = _BROKEN if violated else _SHADE(0.04 + 0.8 * row.power) if powered else _NO_POWER
+    violated, powered = row.verdict == VIOLATED, not np.isnan(power)
+    fill = _BROKEN if violated else _SHADE(0.04 + 0.8 * power) if powered else _NO_POWER
     edge = "black" if best and not violated else "none"
     tile = Rectangle((x + 0.03, y + 0.04), 0.94, 0.92, facecolor=fill, edgecolor=edge, in_layout=False)
     panel.add_artist(tile)
-    ink = "#8a2500" if violated else "white" if row.power > 0.65 else "black"
+    ink = "#8a2500" if violated else "white" if power > 0.65 else "black"
     if powered:
-        write(0.36, f"{row.power:.2f}", fontsize=7.5, color=ink, fontweight="normal" if violated else "bold")
-    marks = "?" * (row.verdict == UNDECIDED) + "!" * bool(row.failed)
-    write(0.74, f"{row.fdr:.2f}{marks}", fontsize=6, color=ink, fontweight="bold" if violated else "normal")
+        write(0.36, f"{power:.2f}", fontsize=7.5, color=ink, fontweight="normal" if violated else "bold")
+    marks = ("?" if row.verdict == UNDECIDED else "") + ("!" if row.failed else "")
+    write(0.74, f"{fdr:.2f}{marks}", fontsize=6, color=ink, fontweight="bold" if violated else "normal")

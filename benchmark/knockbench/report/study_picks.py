@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from knockbench.report import style
-from knockbench.report.captions import method_captions, panels, swept
-from knockbench.study.summary import StudyResult
+from knockbench.report.captions import swept
+from knockbench.report.study_canvas import TARGET, Canvas
 
 MOST_CELLS = 8
 SHOWN = 20  # replications
@@ -21,25 +21,26 @@ _KINDS = {
 }
 
 
-@style.styled()
-def picks(result: StudyResult) -> Figure:
+def picks(canvas: Canvas) -> Figure:
     """For each cell, the picks of the first replications, and the distribution of the FDP over all."""
-    summary, selections, captions = result.summary, result.selections(), method_captions(result.summary)
+    result, captions = canvas.result, canvas.captions.methods
+    summary, selections = result.summary, result.selections()
     every = [
         (f"{captions[rows['method'][cell]]}: {heading}", cell)
-        for heading, rows in panels(summary, ["amplitude", *swept(summary)])
+        for heading, rows in canvas.captions.panels(["amplitude", *swept(summary)])
         for cell in rows.index[rows["completed"] > 0]
     ]
     cells = every[:MOST_CELLS]
-    figure = style.new_figure(7, 2.7 * len(cells) + 0.4)
+    figure = canvas.new_figure(7, 2.7 * len(cells) + 0.4)
     grid = figure.add_gridspec(len(cells), 2, width_ratios=(3, 1))
     for place, (heading, cell) in enumerate(cells):
         left, right = figure.add_subplot(grid[place, 0]), figure.add_subplot(grid[place, 1])
         _raster(left, selections.loc[[cell]].head(SHOWN))
         row = summary.loc[cell]
-        left.set_title(heading + f" [{row['failed']} failed]" * bool(row["failed"]), fontsize=9)
+        failed = f" [{row['failed']} failed]" if row["failed"] else ""
+        left.set_title(canvas.text(heading + failed, canvas.letters(0.7 * figure.get_figwidth())), fontsize=9)
         right.hist(result.replicates.loc[[cell], "fdp"].dropna(), 20, range=(0, 1), color=style.GREY)
-        right.axvline(row["target_fdr"], color="0.35", linestyle=":", linewidth=1)
+        right.axvline(row["target_fdr"], **TARGET)
         right.set(xlabel=f"FDP (mean {row['fdr']:.2f})", ylabel="Replications", xlim=(0, 1))
     if len(every) > len(cells):
         figure.suptitle(f"The first {len(cells)} of {len(every)} cells; the tables have them all")

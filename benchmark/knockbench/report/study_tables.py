@@ -1,25 +1,19 @@
-"""A study's tables as text, and that text laid out for a terminal, Markdown or LaTeX."""
+"""A study's full tables, one for each scenario and sweep point, for a terminal, Markdown or LaTeX."""
 
-import html
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import pandas as pd
 
-from knockbench.report.captions import method_captions, method_labels, number, panels, swept
-from knockbench.study.summary import StudyResult
+from knockbench.report.captions import Captions, number, swept
+from knockbench.report.study_markup import flat, latex, markdown
+from knockbench.report.study_paper import estimate_text
+from knockbench.study.metrics import measure
+from knockbench.study.summary import Summaries
 
 MOST_METHODS_PAIRED = 4  # with more, the tables compare each with the first; the CSV file has every pair
 _TEXT = ("Method", "Minus", "Verdict")
-_LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-}
+_OF_SETS = ("findings_fdr", "resolution")
 
 
 @dataclass(frozen=True)
@@ -36,71 +30,78 @@ class TextTable:
         return [name in _TEXT for name in self.body]
 
 
-def verdict_rule(result: StudyResult) -> str:
+def verdict_rule(result: Summaries) -> str:
     """What the columns mean."""
-    return (
+    rule = (
         "Monte Carlo standard errors are in brackets. None: the chance of selecting nothing. "
         f"Held: the FDR is at most {result.record['tolerance']:g} above its target. Violated: it is above "
         "its target. Either has 95% confidence over all cells together. An undecided cell shows how many "
         "replications would settle it."
     )
+    if result.summary["sets"].any():
+        rule += (
+            " Findings are single variables and sets together, and a verdict covers both FDRs. Resolution is "
+            "the power when a true finding counts 1 / its size."
+        )
+    if result.failed:
+        rule += " Failures are left out of the estimates, but held supposes that each had an FDP of 1."
+    return rule
 
 
-def summary_tables(result: StudyResult, by_name: bool = False) -> list[TextTable]:
+def summary_tables(result: Summaries, by_name: bool = False) -> list[TextTable]:
     """One table for each scenario and sweep point. Methods go by their labels, or `by_name`."""
-    summary = result.summary
-    labels, captions = method_labels(summary), method_captions(summary)
-    shown = {name: name if by_name else label for name, label in labels.items()}
-    text = pd.DataFrame(_summary_row(row, shown[row.method]) for row in summary.itertuples())
+    summary, captions = result.summary, Captions(result)
+    shown = {name: name if by_name else label for name, label in captions.labels.items()}
+    text = pd.DataFrame(_summary_row(row, shown[row["method"]], result) for row in summary.to_dict("records"))
     tables = []
-    for heading, rows in panels(summary, swept(summary)):
+    for heading, rows in captions.panels(swept(summary)):
         methods = rows.drop_duplicates("method")
         notes = [
-            f"{shown[row.method]}: {captions[row.method] if by_name else row.settings}"
+            f"{shown[row.method]}: {captions.methods[row.method] if by_name else row.settings}"
             for row in methods.itertuples()
             if row.settings or (row.oracle and by_name)
         ]
         skips = rows[rows["skipped"] > 0].drop_duplicates(["method", "note"])
         notes += [f"{shown[row.method]} was skipped: {row.note}" for row in skips.itertuples()]
         notes += [f"{shown[name]} is scored by groups" for name in rows["method"][rows["grouped"]].unique()]
-        capped = methods[methods["planned"] < result.record["replications"]]
-        notes += [
-            f"{shown[row.method]} is capped at {row.planned} replications" for row in capped.itertuples()
-        ]
+        for cap, capped in methods[methods["planned"] < result.record["replications"]].groupby("planned"):
+            who = "Every method" if len(capped) == len(methods) else ", ".join(capped["method"].map(shown))
+            notes.append(f"{who}: capped at {cap} replications")
         first = rows.iloc[0]
         heading = f"{first['scenario']}: {heading}" if by_name else heading
         target = "" if "target_fdr" in swept(summary) else f", target FDR {first['target_fdr']:g}"
-        tables.append(TextTable(heading + target, text.loc[rows.index], notes))
+        unused = [] if rows["sets"].any() else [measure(name).title for name in _OF_SETS]
+        tables.append(TextTable(heading + target, text.loc[rows.index].drop(columns=unused), notes))
     return tables
 
 
-def difference_tables(result: StudyResult) -> list[TextTable]:
+def difference_tables(result: Summaries) -> list[TextTable]:
     """The paired differences, one table for each scenario and sweep point."""
-    labels, by = method_labels(result.summary), ["scenario", *swept(result.summary)]
+    captions, by = Captions(result), ["scenario", *swept(result.summary)]
     tables = []
-    for heading, rows in panels(result.summary, by[1:]):
+    for heading, rows in captions.panels(by[1:]):
         pairs = result.differences[(result.differences[by] == rows.iloc[0][by]).all(axis=1)]
         if len(pairs) and rows["method"].nunique() > MOST_METHODS_PAIRED:
-            pairs = pairs[pairs["method"] == pairs["method"].iloc[0]]
+            pairs = pairs[(pairs["method"] == pairs["method"].iloc[0]) | pairs["setting"].notna()]
+        names = ["power", "fdr", *(_OF_SETS if rows["sets"].any() else ()), *result.record["metrics"]]
         body = pd.DataFrame(
             {
-                "Method": labels[pair.method],
-                "Minus": labels[pair.other],
-                "Amplitude": number(pair.amplitude),
-                "Power": _interval(pair.power_difference, pair.power_low, pair.power_high),
-                "FDR": _interval(pair.fdr_difference, pair.fdr_low, pair.fdr_high),
-                "Pairs": str(pair.pairs),
-                "Failed": str(pair.failed),
+                "Method": captions.labels[pair["method"]],
+                "Minus": _other(pair, captions),
+                "Amplitude": number(pair["amplitude"]),
+                **{measure(name).title: _interval(pair, name) for name in names},
+                "Pairs": str(pair["pairs"]),
+                "Failed": str(pair["failed"]),
             }
             for _, same in pairs.groupby(["method", "other"], sort=False)
-            for pair in same.itertuples()
+            for pair in same.to_dict("records")
         )
         if len(body):
             tables.append(TextTable(f"{heading}: paired differences, with 95% intervals", body, []))
     return tables
 
 
-def failures(result: StudyResult) -> pd.DataFrame:
+def failures(result: Summaries) -> pd.DataFrame:
     """Each distinct failure, with how often it happened and the first place where it did."""
     failed = result.replicates[result.replicates["error"].notna()]
     cause = ["scenario", "method", "error"]
@@ -108,19 +109,33 @@ def failures(result: StudyResult) -> pd.DataFrame:
     return counted.drop_duplicates(cause)[[*cause, "count", "amplitude", "replicate"]]
 
 
+def plugin_warnings(result: Summaries) -> pd.DataFrame:
+    """Each method's distinct warnings, with the number of replications that gave each.
+
+    Numbers do not distinguish.
+    """
+    warned = result.replicates[["method", "warnings"]].dropna().reset_index(drop=True)
+    lines = warned.assign(warning=warned["warnings"].map(str.splitlines)).explode("warning").reset_index()
+    lines["kind"] = lines["warning"].astype(str).str.replace(r"\d[\d.e+-]*", "", regex=True)
+    kinds = lines.groupby(["method", "kind"], sort=False).agg(
+        warning=("warning", "first"), count=("index", "nunique")
+    )
+    return kinds.reset_index().drop(columns="kind").sort_values("count", ascending=False, kind="stable")
+
+
 def as_terminal(table: TextTable) -> str:
     """A table for a fixed-width font."""
     lines = ["  ".join(row).rstrip() for row in _padded(table, [[*table.body], *table.body.to_numpy()])]
-    return "\n".join(map(_flat, [table.heading, *lines, *table.notes]))
+    return "\n".join(map(flat, [table.heading, *lines, *table.notes]))
 
 
 def as_markdown(table: TextTable) -> str:
     """A table in GitHub's Markdown."""
     rule = [":--" if is_text else "--:" for is_text in table.is_text]
-    rows = [[*table.body], rule, *table.body.map(_markdown).to_numpy()]
+    rows = [[*map(markdown, table.body)], rule, *table.body.map(markdown).to_numpy()]
     lines = [f"| {' | '.join(row)} |" for row in _padded(table, rows)]
-    notes = "".join(f"\n- {_markdown(note)}" for note in table.notes)
-    return f"## {_markdown(table.heading)}\n\n" + "\n".join(lines) + "\n" + notes + "\n" * bool(notes)
+    notes = ["", *(f"- {markdown(note)}" for note in table.notes)] if table.notes else []
+    return "\n".join([f"## {markdown(table.heading)}", "", *lines, *notes, ""])
 
 
 def as_latex(table: TextTable) -> str:
@@ -129,13 +144,13 @@ def as_latex(table: TextTable) -> str:
     body = table.body.drop(columns=[*names, "Selected"], errors="ignore")
 
     def line(row: list[str]) -> str:
-        return " & ".join(re.sub(r"(?<![^ (])-(?=\d)", "$-$", _latex(entry)) for entry in row) + r" \\"
+        return " & ".join(map(latex, row)) + r" \\"
 
-    caption = " ".join(_latex(sentence) + "." for sentence in [table.heading, *table.notes])
+    caption = " ".join(latex(sentence) + "." for sentence in [table.heading, *table.notes])
     columns = "".join("l" if name in _TEXT else "r" for name in body)
     rows = []
     for methods, own in body.groupby([table.body[name] for name in names], sort=False):
-        subject = _latex(" minus ".join(methods))
+        subject = latex(" minus ".join(methods))
         rows += [r"\midrule", rf"\multicolumn{{{len(columns)}}}{{l}}{{\textit{{{subject}}}}} \\"]
         rows += map(line, own.to_numpy())
     head = [
@@ -148,29 +163,37 @@ def as_latex(table: TextTable) -> str:
     return "\n".join([*head, *rows, *foot])
 
 
-def _summary_row(row: pd.Series, method: str) -> dict[str, str]:
-    verdict = (
-        row.verdict if row.completed else "failed" if row.failed else "skipped" if row.skipped else "not run"
-    )
+def _summary_row(row: dict, method: str, result: Summaries) -> dict[str, str]:
+    def shown(name: str, form: str = ".3f") -> str:
+        return estimate_text(row[name], row[f"{name}_se"], form)
+
+    absent = "failed" if row["failed"] else "skipped" if row["skipped"] else "not run"
+    verdict = row["verdict"] if row["completed"] else absent
     return {
         "Method": method,
-        "Amplitude": number(row.amplitude),
-        "FDR": _estimate(row.fdr, row.fdr_se, ".3f"),
-        "Power": _estimate(row.power, row.power_se, ".3f"),
-        "None": _estimate(row.empty, row.empty_se, ".2f"),
-        "Selected": _estimate(row.selected, None, ".1f"),
-        "Seconds": _estimate(row.seconds, row.seconds_se, ".3f"),
-        "Done": str(row.completed),
-        "Failed": str(row.failed),
-        "Verdict": verdict if pd.isna(row.needed) else f"{verdict} ({row.needed:,})",
+        "Amplitude": number(row["amplitude"]),
+        "FDR": shown("fdr"),
+        "Power": shown("power"),
+        **{measure(name).title: shown(name) if row["sets"] else "" for name in _OF_SETS},
+        **{measure(name).title: shown(name) for name in result.record["metrics"]},
+        "None": shown("empty", ".2f"),
+        "Selected": estimate_text(row["selected"], None, ".1f"),
+        "Seconds": shown("seconds"),
+        "Done": str(row["completed"]),
+        "Failed": str(row["failed"]),
+        "Verdict": verdict if pd.isna(row["needed"]) else f"{verdict} ({row['needed']:,})",
     }
 
 
-def _estimate(mean: float, error: float | None, form: str) -> str:
-    return "" if pd.isna(mean) else f"{mean:{form}}" + ("" if pd.isna(error) else f" ({error:{form}})")
+def _other(pair: dict, captions: Captions) -> str:
+    if pd.isna(pair["setting"]):
+        return captions.labels[pair["other"]]
+    setting = pair["setting"].removeprefix(f"method.{pair['method']}.")
+    return f"itself at {setting}={number(pair['other_value'])}"
 
 
-def _interval(mean: float, low: float, high: float) -> str:
+def _interval(pair: dict, name: str) -> str:
+    mean, low, high = (pair[f"{name}_{part}"] for part in ("difference", "low", "high"))
     return "" if pd.isna(mean) else f"{mean:z.3f}" + ("" if pd.isna(low) else f" ({low:z.3f}, {high:z.3f})")
 
 
@@ -179,16 +202,3 @@ def _padded(table: TextTable, rows: list[list[str]]) -> Iterator[list[str]]:
     for row in rows:
         entries = zip(row, widths, table.is_text, strict=True)
         yield [entry.ljust(width) if is_text else entry.rjust(width) for entry, width, is_text in entries]
-
-
-def _flat(text: str) -> str:
-    return re.sub(r"[\x00-\x1f\x7f]", " ", text)
-
-
-def _markdown(text: str) -> str:
-    marks = r"[\\`*\[\]|$~#]|(?<![^\W_])_|_(?![^\W_])"  # an underscore inside a word is no mark
-    return html.escape(re.sub(marks, r"\\\g<0>", _flat(text)), quote=False)
-
-
-def _latex(text: str) -> str:
-    return _flat(text).translate(str.maketrans(_LATEX))

@@ -6,18 +6,16 @@ mathtext there, so a logarithmic axis needs a plain formatter such as `matplotli
 
 import base64
 import io
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import matplotlib.style
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
+from knockbench.errors import InputError
 from knockbench.report.files import replacing
 
 RED, BLACK, BLUE, GREEN, GREY = "#d7191c", "#000000", "#1f4fd8", "#006400", "#8c8c8c"
@@ -36,15 +34,16 @@ _STYLE: dict[str, Any] = {
     "lines.linewidth": 1.2,
     "lines.markersize": 4,
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
-    "text.parse_math": False,
 }
+_TEXT_STAYS_TEXT = {"text.parse_math": False, "text.usetex": False}
 
 
 @contextmanager
-def styled() -> Iterator[None]:
-    """Apply the style, whatever the user's own matplotlib settings are, and restore those afterwards."""
-    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
+def styled(sheet: str | None = None) -> Iterator[None]:
+    """Apply the style and any `sheet`, whatever matplotlib's settings are, and then restore those."""
+    if sheet and sheet not in (*matplotlib.style.available, "default") and not Path(sheet).is_file():
+        raise InputError(f"figure.style must be a file, or one of matplotlib.style.available, not {sheet}")
+    with matplotlib.style.context(["default", _STYLE, sheet or {}, _TEXT_STAYS_TEXT]):
         yield
 
 
@@ -53,11 +52,10 @@ def new_figure(width: float, height: float) -> Figure:
     return Figure(figsize=(width, height), layout="constrained")
 
 
-@styled()
-def save(figure: Figure, path: Path, dpi: int = 200) -> None:
+def save(figure: Figure, path: Path, dpi: int = 200, sheet: str | None = None) -> None:
     """Write a figure in the format that the path's suffix names. Equal figures give equal bytes."""
     undated = {"CreationDate": None} if path.suffix == ".pdf" else None
-    with replacing(path) as draft:
+    with styled(sheet), replacing(path) as draft:
         figure.savefig(draft, format=path.suffix[1:], dpi=dpi, metadata=undated)
 
 
@@ -72,20 +70,3 @@ def inline(figure: Figure, dpi: int = 130) -> str:
 def inline_png(png: bytes) -> str:
     """A PNG file's content as the `src` of an image."""
     return "data:image/png;base64," + base64.b64encode(png).decode()
-
-
-@cache
-def environment() -> jinja2.Environment:
-    """The templates, which escape every value. A page extends base.html: it sets `title`, fills `body`."""
-    return jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-
-
-def render(template: str, **values: Any) -> str:
-    """Fill one of the templates."""
-    return environment().get_template(template).render(**values)

@@ -16,9 +16,10 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import uuid4
 
+from knockbench.config.live import Live
 from knockbench.config.sources import search_path
 from knockbench.study.records import FAILED, Recipe, Result, Task
-from knockbench.study.worker import kill_group
+from knockbench.study.worker import OUT_OF_MEMORY, kill_group
 
 _THREADS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _ENVIRONMENT = dict.fromkeys((*_THREADS, "NUMBA_NUM_THREADS", "LOKY_MAX_CPU_COUNT"), "1") | {
@@ -31,7 +32,8 @@ _START = (
     "import json, sys; sys.path[:], *arguments = json.loads(sys.argv.pop()); "
     "from knockbench.study.worker import serve; serve(*arguments)"
 )
-_KILLED = (-9, -15)  # SIGKILL and SIGTERM, which come from outside as a rule
+# SIGKILL and SIGTERM, which come from outside as a rule. Windows gives the number as the exit status.
+_KILLED = (signal.SIGTERM,) if sys.platform == "win32" else (-signal.SIGKILL, -signal.SIGTERM)
 
 
 @dataclass(frozen=True)
@@ -41,20 +43,25 @@ class Run:
     folders: list[str]  # the user's config folders
     path: list[str]  # the driver's import path
     time_limit: float | None
+    objects: dict[str, Live] = field(default_factory=dict)  # what the user's process alone could import
     token: str = field(default_factory=lambda: uuid4().hex)
 
 
 class _Died(Exception):
     """A worker ended in the middle of a request."""
 
-    def __init__(self, reason: str, from_outside: bool) -> None:
-        self.reason, self.from_outside = reason, from_outside
+    def __init__(self, reason: str, blameless: bool) -> None:
+        self.reason = reason
+        self.blameless = (
+            blameless  # whether the cause may lie outside the data set, which then gets a new worker
+        )
 
 
 class _Worker:
     def __init__(self, run: Run) -> None:
         self.time_limit = run.time_limit
         self.recipes: set[str] = set()
+        self.provenances: list[str] = []  # a worker spells each out once, and then gives its place here
         path = list(dict.fromkeys([*search_path(run.folders), *run.path]))
         self.process: Any = subprocess.Popen(
             [sys.executable, "-P", "-c", _START, json.dumps([path, os.getpid(), run.time_limit])],
@@ -63,6 +70,7 @@ class _Worker:
             env=os.environ | _ENVIRONMENT,
             start_new_session=True,  # Ctrl-C is for the driver
         )
+        self.send("objects", run.objects)
 
     def send(self, *request: Any) -> None:
         with suppress(OSError):  # a dead worker is noticed when it fails to reply
@@ -71,13 +79,23 @@ class _Worker:
 
     def receive(self) -> Any:
         line = self.process.stdout.readline()
-        if line.endswith(b"\n") and not line.startswith(b"Timeout"):
-            return json.loads(line)
+        if line.startswith(OUT_OF_MEMORY):  # which earlier tasks may have used up
+            raise _Died(line.decode().strip(), blameless=True)
         if line.startswith(b"Timeout"):
-            raise _Died(f"exceeded the time limit of {self.time_limit:g} s", from_outside=False)
+            raise _Died(f"exceeded the time limit of {self.time_limit:g} s", blameless=False)
+        if line.endswith(b"\n"):
+            return json.loads(line)
         code = self.process.wait()
         how = signal.strsignal(-code) if code < 0 else f"exit status {code}"
-        raise _Died(f"the worker process crashed ({how})", from_outside=code in _KILLED)
+        raise _Died(f"the worker process crashed ({how})", blameless=code in _KILLED)
+
+    def result(self) -> Result:
+        *fields, provenance = self.receive()
+        if isinstance(provenance, int):
+            provenance = self.provenances[provenance]
+        else:
+            self.provenances.append(provenance)
+        return Result._make([*fields, provenance])
 
     def kill(self) -> None:
         with suppress(OSError):
@@ -110,13 +128,13 @@ class _Crew:
                 worker.receive()
                 prepared = True
                 for _ in cells:
-                    results.append(Result(*worker.receive()))
+                    results.append(worker.result())
             except _Died as death:
                 self._retire()
-                if death.from_outside and retried != len(results):
+                if death.blameless and retried != len(results):
                     retried = len(results)
                 else:  # without its first stage, a method has no result for any cell
-                    results += [Result(FAILED, death.reason)] * (1 if prepared else len(cells))
+                    results += [Result(FAILED, death.reason) for _ in (cells[:1] if prepared else cells)]
         return results
 
     def _worker_for(self, recipe: Recipe) -> _Worker:

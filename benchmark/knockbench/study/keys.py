@@ -1,17 +1,15 @@
-"""Keys that change whenever a result could."""
+"""The keys of settings. What the code behind them was is kept with each result; see `provenance`."""
 
+import dataclasses
 import hashlib
 import json
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import knockbench
-from knockbench.config.sources import source_files
-from knockbench.config.specs import ScenarioSpec, Spec, about
-
-# These only arrange, summarise or show results.
-_NOT_NUMERICAL = ("api/", "cli/", "conf/", "report/", "scenarios/", "study/summary.py", "study/verdicts.py")
+from knockbench.config.specs import Spec
+from knockbench.config.targets import with_strings
+from knockbench.study.provenance import file_digest
 
 
 def digest(*parts: Any) -> str:
@@ -19,31 +17,39 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
 
-def file_digest(path: str | Path) -> str:
-    """A key for a file's content."""
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def source_digest(package: Path = Path(knockbench.__file__).parent) -> str:
-    """A key for knockbench's own numerical source."""
-    files = {path.relative_to(package).as_posix(): path for path in package.rglob("[!.]*.py")}
-    return digest({name: file_digest(p) for name, p in files.items() if not name.startswith(_NOT_NUMERICAL)})
-
-
 class Keys:
     """The keys of methods and scenarios, as their files are now. A file counts by content, not by place."""
 
     def __init__(self) -> None:
-        self.source = source_digest()
         self._file = cache(file_digest)
 
+    def files(self, spec: Spec) -> dict[str, str]:
+        """The digest of each file that a spec lists."""
+        return {path: self._file(path) for path in spec.files}
+
     def of(self, spec: Spec) -> str:
-        """A key for a spec's settings, the user's code behind them, its listed files and its table."""
-        settings = spec.settings
-        with about(spec.name):
-            if isinstance(spec, ScenarioSpec) and "path" in settings["covariates"]:
-                table = settings["covariates"] | {"path": self._file(settings["covariates"]["path"])}
-                settings = settings | {"covariates": table}
-            code = {name: self._file(path) for name, path in source_files(settings, spec.folders).items()}
-            return digest(self.source, spec.base, settings, code, [self._file(path) for path in spec.files])
+        """A key for a spec's settings, its listed files and its table."""
+        files = self.files(spec)
+        return digest(spec.base, _typed(with_strings(spec.settings, files)), list(files.values()))
+
+
+def _typed(node: Any) -> Any:
+    """Settings in which a packaged part's real numbers are floats, so that rho=0 is rho=0.0.
+
+    Other code may tell the two apart, as scikit-learn does with max_features=1.
+    """
+    if not isinstance(node, dict):
+        return node
+    reals = _real_settings(str(node.get("_target_")))
+    return {
+        key: float(each) if key in reals and type(each) is int else _typed(each) for key, each in node.items()
+    }
+
+
+@cache
+def _real_settings(target: str) -> set[str]:
+    name = target.removeprefix("knockbench.")
+    part = getattr(knockbench, name) if name in knockbench.__all__ else None
+    fields = dataclasses.fields(part) if dataclasses.is_dataclass(part) else ()
+    kinds = {field.name: getattr(field.type, "__args__", (field.type,)) for field in fields}
+    return {name for name, allowed in kinds.items() if float in allowed and int not in allowed}

@@ -7,23 +7,24 @@ DONE, FAILED, SKIPPED = "done", "failed", "skipped"
 
 
 class Case(NamedTuple):
-    """One scenario at one amplitude."""
+    """One scenario at one amplitude and one target FDR."""
 
     scenario: str
     signal: dict[str, Any]
     outcome: dict[str, Any]
     amplitude: float
+    fdr: float
 
 
 class Recipe(NamedTuple):
     """One method on one kind of covariates, with the cases that share them."""
 
     key: str
-    method: str
+    method: str  # the name from which its random streams derive
     settings: dict[str, Any]
     covariates: dict[str, Any]
     seed: int
-    fdr: float
+    files: dict[str, str]  # the digest that each listed file had when the keys were made
     cases: dict[str, Case]  # by the key of their cell
 
 
@@ -36,7 +37,7 @@ class Task(NamedTuple):
 
 
 class Result(NamedTuple):
-    """One method on one data set. The counts are of groups if `grouped`, and the positions of columns."""
+    """One method on one data set. Counts and ranks are of groups if `grouped`. Positions are of columns."""
 
     status: str
     message: str = ""
@@ -48,3 +49,13 @@ class Result(NamedTuple):
     p: int = 0
     selected: Sequence[int] = ()
     truth: Sequence[int] = ()
+    set_count: int = 0
+    true_sets: int = 0
+    set_credit: float = 0.0  # the sum over the true sets of 1 / size
+    sets: Sequence[Sequence[int]] = ()
+    ranking: Sequence[int] = ()  # the columns with the highest scores, best first
+    ranks: Sequence[int] = ()  # for each true variable, how many variables score at least as high; sorted
+    signs: Sequence[int] = ()  # of the effects of `selected`, as estimated; 0 if unknown
+    true_signs: Sequence[int] = ()  # of the effects of `truth`; 0 where an effect has no direction
+    warnings: str = ""  # one a line
+    provenance: str = ""  # what it ran; see `provenance`

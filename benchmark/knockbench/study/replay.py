@@ -1,23 +1,19 @@
 """One replication again, in this process, for debugging."""
 
-import random
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from knockbench.arrays import FloatArray, IntArray
 from knockbench.checks import check_count
-from knockbench.config.sources import refresh
 from knockbench.contract.results import Selection
 from knockbench.data.design import Design
 from knockbench.data.outcomes import Outcome
 from knockbench.errors import InputError, unknown
 from knockbench.study import tasks
 from knockbench.study.plan import Cell, Plan
+from knockbench.study.seeds import global_generators_kept
 
 
 @dataclass(frozen=True)
@@ -50,16 +46,18 @@ def replay_cells(plan: Plan, scenario: str | None, amplitude: float | None, repl
     cells = _only(plan.cells, "scenario", scenario, [cell.scenario.name for cell in plan.cells])
     cells = _only(cells, "amplitude", amplitude, [cell.amplitude for cell in cells])
     simulator, selections, errors = tasks.Simulator(), {}, {}
-    with threadpool_limits(1), _global_generators_kept():
-        refresh(cells[0].scenario.settings, cells[0].scenario.folders)
+    with threadpool_limits(1), global_generators_kept():
+        cells[0].scenario.refresh()
         design = simulator.design(cells[0].recipe, replicate)
         for cell in cells:
             recipe, case = cell.recipe, cell.recipe.cases[cell.key]
-            y, truth = simulator.outcome(recipe, replicate, case)
-            refresh(recipe.settings, cell.method.folders)
+            y, truth, _ = simulator.outcome(recipe, replicate, case)
+            cell.method.refresh()
             tasks.load(recipe.settings)
             try:
-                selections[cell.method.name] = tasks.prepare(recipe, replicate, design)(case, y)
+                selections[cell.method.name] = tasks.Prepared(recipe, replicate, design, case.fdr).select(
+                    case, y
+                )
             except tasks.FAULTS as error:
                 errors[cell.method.name] = error
     return Replay(design, y, truth, selections, errors)
@@ -72,13 +70,3 @@ def _only(cells: list[Cell], what: str, wanted: object, values: list[object]) ->
     if wanted is not None and wanted not in choices:
         raise unknown(what, wanted, choices)
     return [cell for cell, value in zip(cells, values, strict=True) if wanted in (None, value)]
-
-
-@contextmanager
-def _global_generators_kept() -> Iterator[None]:
-    numpy_state, python_state = np.random.get_state(), random.getstate()  # noqa: NPY002
-    try:
-        yield
-    finally:
-        np.random.set_state(numpy_state)  # noqa: NPY002
-        random.setstate(python_state)

@@ -2,6 +2,8 @@
 
 import hashlib
 import random
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -14,3 +16,14 @@ def stream(*names: str | float) -> Rng:
     np.random.seed(int.from_bytes(digest[:4]))  # noqa: NPY002
     random.seed(int.from_bytes(digest[4:8]))
     return np.random.default_rng(int.from_bytes(digest[16:]))
+
+
+@contextmanager
+def global_generators_kept() -> Iterator[None]:
+    """Put the global generators back afterwards, for streams that are drawn in the user's own process."""
+    numpy_state, python_state = np.random.get_state(), random.getstate()  # noqa: NPY002
+    try:
+        yield
+    finally:
+        np.random.set_state(numpy_state)  # noqa: NPY002
+        random.setstate(python_state)

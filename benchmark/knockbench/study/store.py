@@ -1,43 +1,30 @@
-"""The results of every study under one `out`, in an SQLite file that only drivers write."""
+"""The results of every study under one `out`, in an SQLite file that only drivers write.
+
+The file uses SQLite's rollback journal, since the write-ahead log does not work on network file systems.
+"""
 
 import json
-import platform
 import sqlite3
 import sys
-import time
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
-from functools import cached_property
-from importlib import metadata
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from knockbench.arrays import BoolArray
 from knockbench.errors import InputError
-from knockbench.study.records import DONE, FAILED, Result
+from knockbench.study import schema
+from knockbench.study.provenance import identity
+from knockbench.study.records import DONE, FAILED, SKIPPED, Result
 
-FORMAT = 1
 FILE_NAME = "store.sqlite"
-_LIBRARIES = ("knockbench", "numpy", "scipy", "numba", "scikit-learn", "lightgbm", "pandas", "joblib")
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS studies (name TEXT PRIMARY KEY, record TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS versions (id INTEGER PRIMARY KEY, libraries TEXT UNIQUE NOT NULL);
-CREATE TABLE IF NOT EXISTS results (
-    cell TEXT, replicate INTEGER, status TEXT NOT NULL, message TEXT, seconds REAL,
-    discoveries INTEGER, true_discoveries INTEGER, signals INTEGER, grouped INTEGER, p INTEGER,
-    selected TEXT, truth TEXT, versions INTEGER REFERENCES versions,
-    PRIMARY KEY (cell, replicate)
-) WITHOUT ROWID;
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
-_OF_CELL = "FROM results WHERE cell = ? AND replicate < ?"
+_COUNTS = ("discoveries", "true_discoveries", "signals", "grouped", "set_count", "true_sets")
 _ROW = np.dtype(
-    [("replicate", int), ("status", object), ("message", object), ("seconds", float)]
-    + [(name, np.int32) for name in ("discoveries", "true_discoveries", "signals", "grouped", "versions")]
+    [("replicate", int), ("provenance", int), ("status", object), ("message", object), ("warnings", object)]
+    + [("seconds", float), ("set_credit", float)]
+    + [(name, np.int32) for name in _COUNTS]
 )
 
 
@@ -46,101 +33,130 @@ class StoreError(OSError):
 
 
 class Store:
-    """Results by cell and replication. A failure is the only kind that is ever replaced."""
+    """Results by cell, replication and provenance. Only a failure or a skip is ever replaced.
+
+    It serves the results whose provenance is among `accepted`, and the failures, which have none.
+    """
 
     def __init__(self, connection: sqlite3.Connection) -> None:
-        self._db = connection
+        self.db = connection
+        self.accepted: set[int] = set()
+        self._filed: set[str] = {""}
 
-    def missing(self, cell: str, replications: int) -> BoolArray:
-        """Which replications have no result, or a failure."""
-        lacking = np.ones(replications, bool)
-        rows = self._db.execute(f"SELECT replicate {_OF_CELL} AND status != ?", (cell, replications, FAILED))
-        lacking[np.fromiter((row[0] for row in rows), int)] = False
-        return lacking
+    def add_all(self, finished: Iterable[tuple[int, Mapping[str, Result]]]) -> None:
+        """Store each replication's result in each cell: all or none."""
+        flat = [(cell, replicate, result) for replicate, each in finished for cell, result in each.items()]
+        new = {result.provenance for *_, result in flat} - self._filed
+        with self.db:
+            schema.insert(self.db, "provenances", [(identity(text), text) for text in new])
+            self.db.executemany(
+                f"DELETE FROM results WHERE cell = ? AND replicate = ? AND status = '{FAILED}'",
+                [place[:2] for place in flat],
+            )
+            schema.insert(self.db, "results", [schema.result_row(*each) for each in flat])
+        self._filed |= new
 
-    def add(self, replicate: int, results: Mapping[str, Result]) -> None:
-        """Store a task's results, all or none."""
-        rows = [
-            (
-                cell,
-                replicate,
-                *result[:-2],
-                json.dumps(result.selected),
-                json.dumps(result.truth),
-                self._stamp,
-            )
-            for cell, result in results.items()
-        ]
-        with self._db:
-            self._db.executemany(
-                f"REPLACE INTO results SELECT {', '.join(f'?{place}' for place in range(1, 14))} WHERE NOT "
-                f"EXISTS (SELECT 1 FROM results WHERE cell = ?1 AND replicate = ?2 AND status != '{FAILED}')",
-                rows,
-            )
+    def held(self, cell: str, replications: range) -> set[int]:
+        """Those of some replications that have a result other than a failure."""
+        rows = self._served("", cell, replications.stop)
+        return {replicate for replicate, _, status in rows if status != FAILED and replicate in replications}
 
     def results(self, cell: str, replications: int) -> np.ndarray:
         """A cell's results without their positions, as a structured array in order of replication."""
-        query = f"SELECT {', '.join(_ROW.names or ())} {_OF_CELL} ORDER BY replicate"
-        rows = self._db.execute(query, (cell, replications))
-        return np.fromiter(((row[0], sys.intern(row[1]), *row[2:]) for row in rows), _ROW)
+        rows = self._served(", ".join(["", *(_ROW.names or ())[3:]]), cell, replications)
+        return np.fromiter(((*row[:2], *map(sys.intern, row[2:5]), *row[5:]) for row in rows), _ROW)
 
-    def positions(self, cell: str, replications: int) -> list[tuple[int, int, list[int], list[int]]]:
-        """Each completed replication's number, its p, and its selected and true columns."""
-        query = f"SELECT replicate, p, selected, truth {_OF_CELL} AND status = ? ORDER BY replicate"
-        rows = self._db.execute(query, (cell, replications, DONE))
-        return [(replicate, p, json.loads(found), json.loads(truth)) for replicate, p, found, truth in rows]
+    def details(self, cell: str, replications: int) -> dict[int, dict[str, Any]]:
+        """Each completed replication's `p`, and its lists of positions, ranks and signs."""
+        rows = self._served(", p, lists", cell, replications)
+        return {
+            replicate: {"p": p} | {name: [] for name in schema.LISTS} | json.loads(lists)
+            for replicate, _, status, p, lists in rows
+            if status == DONE
+        }
+
+    def first_skip(self, cell: str) -> tuple[int, str] | None:
+        """A cell's first skipped replication, with the reason."""
+        rows = self._served(", message", cell, sys.maxsize)
+        return next(((replicate, why) for replicate, _, status, why in rows if status == SKIPPED), None)
+
+    def forget_skips(self, cell: str) -> None:
+        """Have a cell's skipped replications computed again."""
+        with self.db:
+            self.db.execute("DELETE FROM results WHERE cell = ? AND status = ?", (cell, SKIPPED))
+
+    def provenances(self, cells: Iterable[str]) -> dict[int, str]:
+        """Every provenance that a result of these cells has, accepted or not, by its number."""
+        query = "SELECT DISTINCT provenance FROM results WHERE cell = ?"
+        used = {number for cell in cells for (number,) in self.db.execute(query, (cell,))}
+        return {n: text for n, text in self.db.execute("SELECT number, inputs FROM provenances") if n in used}
 
     def record(self, study: Mapping[str, Any]) -> None:
         """Note which cells make up a study."""
-        with self._db:
-            self._db.execute("REPLACE INTO studies VALUES (?, ?)", (study["name"], json.dumps(study)))
+        with self.db:
+            schema.insert(self.db, "studies", [(study["name"], json.dumps(study))], replace=True)
 
     def studies(self) -> dict[str, dict[str, Any]]:
         """The recorded studies, by name."""
-        return {name: json.loads(record) for name, record in self._db.execute("SELECT * FROM studies")}
+        return {name: json.loads(text) for name, text in self.db.execute("SELECT name, record FROM studies")}
 
-    def versions(self) -> dict[int, dict[str, str]]:
-        """The sets of library versions that results refer to."""
-        return {number: json.loads(each) for number, each in self._db.execute("SELECT * FROM versions")}
+    def keep_measures(self, study: str, values: Iterable[tuple[str, str, int, float]]) -> None:
+        """Replace what a study's own metrics gave, by metric, cell and replication."""
+        rows = [(study, *each) for each in values if not np.isnan(each[-1])]
+        with self.db:
+            self.db.execute("DELETE FROM measures WHERE study = ?", (study,))
+            schema.insert(self.db, "measures", rows)
 
-    @cached_property
-    def _stamp(self) -> int:
-        found = {"python": platform.python_version()}
-        for library in _LIBRARIES:
-            with suppress(metadata.PackageNotFoundError):
-                found[library] = metadata.version(library)
-        with self._db:
-            self._db.execute("INSERT OR IGNORE INTO versions (libraries) VALUES (?)", (json.dumps(found),))
-        return next(number for number, each in self.versions().items() if each == found)
+    def measures(self, study: str, metric: str, cell: str) -> dict[int, float]:
+        """What one of a study's own metrics gave in a cell, by replication."""
+        query = "SELECT replicate, value FROM measures WHERE study = ? AND metric = ? AND cell = ?"
+        return dict(self.db.execute(query, (study, metric, cell)))
+
+    def _served(self, columns: str, cell: str, replications: int) -> Iterator[tuple[Any, ...]]:
+        """One row a replication, a result before a failure, with further `columns` after its status."""
+        rows = self.db.execute(
+            f"SELECT replicate, provenance, status{columns} FROM results WHERE cell = ? AND replicate < ? "
+            f"ORDER BY replicate, status = '{FAILED}', status",
+            (cell, replications),
+        )
+        accepted = (row for row in rows if not row[1] or row[1] in self.accepted)
+        return (next(same) for _, same in groupby(accepted, key=lambda row: row[0]))
 
 
 @contextmanager
-def open_store(results: Path, create: bool = True) -> Iterator[Store]:
-    """The store in a `results` folder. Without `create`, an absent one is empty and leaves no trace."""
+def open_store(results: Path, write: bool = True) -> Iterator[Store]:
+    """The store in a `results` folder.
+
+    Without `write`, nothing changes on disk, and an absent store is empty.
+    """
     path = results / FILE_NAME
-    if create:
+    if write:
         results.mkdir(parents=True, exist_ok=True)
+    with store_errors(path), closing(connect(path if write or path.exists() else ":memory:")) as db:
+        found = schema.format_of(db)
+        if found > schema.FORMAT:
+            raise InputError(f"{path} has format {found}, but this knockbench reads format {schema.FORMAT}")
+        with closing(db if write or found == schema.FORMAT else _copy(db)) as current:
+            if found != schema.FORMAT:
+                schema.upgrade(current)
+            yield Store(current)
+
+
+def connect(path: str | Path) -> sqlite3.Connection:
+    """A connection that waits for other drivers, and that the thread which commits results can use too."""
+    return sqlite3.connect(path, timeout=120, check_same_thread=False)
+
+
+@contextmanager
+def store_errors(path: Path) -> Iterator[None]:
+    """Report SQLite's errors in one line."""
     try:
-        with closing(sqlite3.connect(path if create or path.exists() else ":memory:", timeout=120)) as db:
-            (found,) = db.execute("PRAGMA user_version").fetchone()
-            if found not in (0, FORMAT):
-                raise InputError(f"{path} has format {found}, but this knockbench reads format {FORMAT}")
-            if not found:
-                _use_log(db)
-                db.executescript(_SCHEMA)
-            db.execute("PRAGMA synchronous = NORMAL")  # with the log, a crash still cannot corrupt the file
-            yield Store(db)
+        yield
     except sqlite3.Error as error:
         raise StoreError(f"cannot use {path}: {error}. Nothing that it holds was removed") from None
 
 
-def _use_log(db: sqlite3.Connection) -> None:
-    """Switch to write-ahead logging. SQLite does not wait if another driver is doing the same."""
-    for _ in range(100):
-        try:
-            db.execute("PRAGMA journal_mode = WAL")
-            return
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-                raise
-            time.sleep(0.05)
+def _copy(db: sqlite3.Connection) -> sqlite3.Connection:
+    copy = connect(":memory:")
+    db.backup(copy)
+    return copy

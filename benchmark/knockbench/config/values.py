@@ -1,0 +1,72 @@
+"""Checks of a study's own keys."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from knockbench.checks import check_between, check_choice, check_count
+from knockbench.config.methods import as_list, found_file
+from knockbench.errors import InputError
+
+MOST_REPLICATIONS = 10_000_000
+FIGURES = ("curves", "leaderboard", "picks", "calibration", "precision_recall")
+
+
+def checked(values: dict[str, Any], homes: Sequence[Path]) -> dict[str, Any]:
+    """The values in their final form. A style sheet is looked for in `homes`."""
+    values = values | {"name": str(values["name"] or ""), "metrics": as_list(values["metrics"])}
+    if not re.fullmatch(r"\w[^/\\:*?\"<>|\x00-\x1f]{0,150}", name := values["name"]):
+        raise InputError(f"name must be a plain file name that starts with a letter or digit, not {name!r}")
+    check_count("replications", values["replications"])
+    if values["replications"] > MOST_REPLICATIONS:
+        raise InputError(f"replications must be at most {MOST_REPLICATIONS:,}")
+    check_between("tolerance", values["tolerance"], 0, 1)
+    if values["jobs"] == -1:  # joblib's way to say all cores
+        values["jobs"] = None
+    if values["jobs"] is not None:
+        check_count("jobs", values["jobs"])
+    if values["time_limit"] is not None:
+        check_between("time_limit", values["time_limit"], 0, 1e6)
+    if values["precision"] is not None:
+        check_between("precision", values["precision"], 0, 0.5)
+    return values | {
+        "out": Path(str(values["out"] or ".")).expanduser(),
+        "replication_range": _replication_range(values),
+        "figure": checked_figure(values["figure"], homes),
+    }
+
+
+def checked_figure(figure: dict[str, Any], homes: Sequence[Path]) -> dict[str, Any]:
+    """A figure's keys, with the full path of its style sheet unless that is one of matplotlib's."""
+    check_choice("figure.kind", figure["kind"], FIGURES)
+    if figure["size"] is not None:
+        for inches in _pair("figure.size", figure["size"], "[width, height] in inches"):
+            check_between("each side of figure.size", inches, 1, 100, closed=True)
+    for name, limits in figure["limits"].items():
+        for limit in _pair(f"figure.limits.{name}", limits, "[low, high]"):
+            check_between(f"each of figure.limits.{name}", limit)
+    style = figure["style"] and str(figure["style"])
+    return figure | {"style": style and (found_file(style, homes) or style)}
+
+
+def _replication_range(values: dict[str, Any]) -> range:
+    given, most = values["replication_range"], values["replications"]
+    if given is None:
+        return range(most)
+    if values["precision"] is not None:
+        raise InputError(
+            "precision needs all the replications so far, so it cannot go with replication_range"
+        )
+    start, stop = _pair("replication_range", given, "[first, last + 1]")
+    check_count("the start of replication_range", start, 0)
+    check_count("the end of replication_range", stop, start + 1)
+    if stop > most:
+        raise InputError(f"replication_range ends at {stop}, but the study has {most} replications")
+    return range(start, stop)
+
+
+def _pair(name: str, value: Any, form: str) -> Sequence[Any]:
+    if not isinstance(value, list | tuple) or len(value) != 2:
+        raise InputError(f"{name} must be {form}, not {value!r}")
+    return value
