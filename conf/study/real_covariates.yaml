@@ -34,8 +34,8 @@ methods:
   - {method: knockoff_consensus, replications: 200}
   - {method: knockoff_adaptive, replications: 100}
   - {method: knockoff_lcd, replications: {default: 400, many_weak: 200}}
-  - {method: regression_bh, replications: {default: 400, many_weak: 200}}
-  - bh_screening
+  - {method: regression_bh, replications: {default: 400, many_weak: 100}}
+  - {method: bh_screening, replications: {default: 40, squares_curved: 400, ar1_pairs: 400}} # it fails on the rest
   - {method: knockoff_boosting, replications: 20}
   - {method: lasso_cv, replications: 30}
   - {method: stability_selection, replications: 15}
