@@ -132,6 +132,7 @@ def test_outcome_types(values, options, kind, frame, load):
         ({}, {"outcome_type": "survival"}, "needs --event"),
         ({}, {"treatment": "gene"}, "needs two arms to 10"),
         ({}, {"strata": "gene"}, "most strata"),
+        ({}, {"id": "stage"}, "repeated identifiers in column 'stage'"),
         ({}, {"adjust": ["y"]}, "only one of"),
         ({}, {"adjust": ["patient"]}, "too many different labels"),
     ],

@@ -22,6 +22,11 @@ def test_parquet_keeps_its_types(frame, tmp_path, save):
     assert any("'tags'" in note for note in data.notes)
 
 
+def test_a_parquet_index_is_read_as_columns(frame, tmp_path):
+    frame.set_index(["patient", "stage"]).to_parquet(tmp_path / "a.parquet")
+    assert load_covariates(tmp_path / "a.parquet").names == ["stage", "age", "cells", "gene", "y"]
+
+
 def test_keys_too_long_for_a_float(frame, tmp_path, save):
     table = frame.assign(patient=10**17 + np.arange(40))
     table.drop(columns="y").to_parquet(tmp_path / "a.parquet")

@@ -47,6 +47,8 @@ FORMS = {
     "empty rows": lambda d: text(d).replace("\nP01", "\n\n,,,,,\nP01"),
     "repeated header": lambda d: text(d[:20]) + text(d[20:]),
     "totals and footnote": lambda d: text(d) + "Total,1,,2,3,4\nSource: the registry\n",
+    "notes": lambda d: text(d) + "\nNotes:\nin mg\n\x1a",
+    "subtotal": lambda d: text(d).replace("\nP020", "\nSubtotal,1,,2,3,4\nP020"),
     "trailing separators": lambda d: text(d).replace("\n", ",\n"),
     "write.csv": lambda d: text(d.set_axis(d.index + 1), index=True, quoting=csv.QUOTE_NONNUMERIC),
     "write.table": lambda d: text(d, index=True, index_label=False, sep=" ", quoting=csv.QUOTE_NONNUMERIC),

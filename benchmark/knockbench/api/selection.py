@@ -103,7 +103,8 @@ def select(
     name = method if isinstance(method, str) else "the method"
     found = run_method(plugin, name, data.design, data.response.outcome, float(fdr), seed)
     found = found.among(len(names), kept)
-    return Found(**vars(found), names=[names[j] for j in found.selected], notes=[*data.notes, *data.warnings])
+    notes = [*data.notes, *(f"adjusted for {coding}" for coding in data.adjust_coding), *data.warnings]
+    return Found(**vars(found), names=[names[j] for j in found.selected], notes=notes)
 
 
 def _plugin(method: Any, settings: Mapping[str, Any]) -> Method:

@@ -12,6 +12,7 @@ from knockbench.data.outcomes import Outcome
 from knockbench.errors import InputError
 from knockbench.tables import leaks, repeats
 from knockbench.tables.covariates import CONSTANT, IDENTIFIERS, MOSTLY_MISSING, unusable
+from knockbench.tables.identifiers import is_fine
 from knockbench.tables.names import counted, find
 from knockbench.tables.responses import Response
 from knockbench.tables.roles import Dataset, Roles, assemble, check_rows
@@ -53,7 +54,7 @@ def read_arguments(
     if not roles.get("subject"):
         repeats.check_identifiers(list(keys.values()))
     # The caller chose the columns, so constants stay, as does a site's code that only its name marks.
-    sites = [j for j, key in keys.items() if len(set(key.labels)) <= len(key.labels) / 5]
+    sites = [j for j, key in keys.items() if not is_fine(key)]
     reasons = {j: why for j, why in reasons.items() if why != CONSTANT and j not in sites}
     reasons |= {j: why for j, why in leaks.leaking(table, outcome).items() if j not in gone}
     for j, why in reasons.items():

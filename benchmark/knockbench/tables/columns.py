@@ -36,7 +36,7 @@ def identifiers(table: Table) -> list[int]:
     ranks = X.shape[1] > 1 and np.array_equal(np.sort(X[:, 0]), np.sort(X[:, 1]))
     if X.shape[1] and (counts_rows(X[:, 0] if ranks else np.sort(X[:, 0])) or _nearly_counts(X[:, 0])):
         found.add(0)
-    if len(large := np.flatnonzero(X[0] >= 1e8).tolist()) <= 3:  # more are intensities or read counts
+    if len(large := np.flatnonzero(X[0] >= 1e6).tolist()) <= 3:  # more are intensities or read counts
         found.update(j for j in large if _is_long_key(X[:, j]))
     named = [j for j, name in enumerate(table.names) if is_called(name, IDENTIFIER) or (j == 0 and not name)]
     found.update(j for j in {*named, *table.special} if is_identifier(table.column(j), j == 0))

@@ -13,7 +13,7 @@ from knockbench.errors import InputError
 from knockbench.tables import columns
 from knockbench.tables.frames import Covariates, coded
 from knockbench.tables.identifiers import check_unique, key_columns
-from knockbench.tables.names import counted, find, matches, quoted, split_names
+from knockbench.tables.names import check_names, counted, given, matches, quoted, split_names
 from knockbench.tables.table import Table
 from knockbench.tables.transforms import transformed
 
@@ -35,17 +35,13 @@ def load_covariates(
     from knockbench.tables.files import Reading, read_table
 
     notes: list[str] = []
-    table = read_table(
-        path, Reading(id=id, drop=drop, transpose=transpose, **reading), notes, [id] if id else []
-    )
+    table = read_table(path, Reading(id=id, drop=drop, transpose=transpose, **reading), notes, given(id))
     known = [*table.all_names, *table.set_aside]
     dropped = split_names(drop, known)
-    for name in [*dropped, *filter(None, [id])]:
-        if not matches(name, known):
-            find(name, known, table.origin.source)
+    check_names(given(id, *dropped), known, table.origin.source)
     check_unique([key for key in key_columns(table, id) if not matches(key.name, dropped)], id)
     gone = {*positions(table, dropped), *table.unwanted}
-    reasons = unusable(table, gone) | dict.fromkeys(positions(table, [id] if id else []), IDENTIFIERS)
+    reasons = unusable(table, gone) | dict.fromkeys(positions(table, given(id)), IDENTIFIERS)
     found = transformed(variables(table, gone, reasons, (), notes)[0], transform, notes)
     return replace(found, notes=notes)
 

@@ -13,7 +13,7 @@ from knockbench.tables import columns, identifiers, leaks, repeats
 from knockbench.tables.covariates import IDENTIFIERS, positions, unusable
 from knockbench.tables.files import Reading, read_table
 from knockbench.tables.groups import read_groups
-from knockbench.tables.names import counted, find, is_called, matches, quoted, split_names
+from knockbench.tables.names import check_names, counted, given, is_called, matches, quoted, split_names
 from knockbench.tables.responses import Response, read_response, read_survival
 from knockbench.tables.roles import Dataset, Roles, assemble, check_rows
 from knockbench.tables.table import Column, Table
@@ -46,9 +46,7 @@ class Request(Reading):
     @property
     def required(self) -> list[str]:
         """The columns without which a row is left out."""
-        return list(
-            filter(None, [self.outcome, self.event, self.entry, self.treatment, self.subject, self.strata])
-        )
+        return given(self.outcome, self.event, self.entry, self.treatment, self.subject, self.strata)
 
 
 def load_dataset(request: Request) -> Dataset:
@@ -59,15 +57,11 @@ def load_dataset(request: Request) -> Dataset:
         table, request = _with_censoring(table, request, notes)
     table = _complete_rows(table, request, notes)
     if not request.subject:
-        keys = identifiers.key_columns(table, request.id)
-        if (rows := repeats.tumour_samples(keys, notes)) is not None:
-            table, keys = table.take(rows), [key.take(rows) for key in keys]
-        roles = [*request.required, *request.adjust, *request.categorical]
-        repeats.check_identifiers([key for key in keys if not matches(key.name, roles)])
+        table = _independent_rows(table, request, notes)
     check_rows(len(table.numbers), notes)
 
     # A column with a role is no predictor, even where both files have it.
-    taken = positions(table, [*request.required, *request.adjust, *filter(None, [request.censor_time])])
+    taken = positions(table, given(*request.required, *request.adjust, request.censor_time))
     gone = {*taken, *table.unwanted}
     if asked := [j for j in positions(table, request.drop) if j not in gone]:
         notes.append(
@@ -78,29 +72,26 @@ def load_dataset(request: Request) -> Dataset:
     reasons = unusable(table, gone, categorical)
     leaking = {j: why for j, why in leaks.leaking(table, response.outcome).items() if j not in gone}
     reasons |= leaking
-    reasons |= {j: IDENTIFIERS for j in positions(table, [request.id] if request.id else []) if j not in gone}
-    adjust = [
-        replace(table.named(name), kind="category")
-        if matches(name, request.categorical)
-        else table.named(name)
-        for name in request.adjust
-    ]
-    others = (
-        table.named(name) if name else None for name in (request.treatment, request.subject, request.strata)
-    )
-    data = assemble(
-        table, response, Roles(adjust, *others), gone, reasons, categorical, request.transform, notes
-    )[0]
+    reasons |= {j: IDENTIFIERS for j in positions(table, given(request.id)) if j not in gone}
+    roles = _roles(table, request)
+    data, _ = assemble(table, response, roles, gone, reasons, categorical, request.transform, notes)
     groups = read_groups(request.groups, data.covariates.names, notes) if request.groups else None
-    parts = positions(
-        table, list(filter(None, [request.outcome, request.event, request.entry, request.censor_time]))
-    )
+    parts = positions(table, given(request.outcome, request.event, request.entry, request.censor_time))
     return replace(data, groups=groups, of_outcome=[table.names[j] for j in [*parts, *leaking]])
+
+
+def _roles(table: Table, request: Request) -> Roles:
+    adjust = []
+    for column in map(table.named, request.adjust):
+        marked = any(matches(name, [column.name]) for name in request.categorical)
+        adjust.append(replace(column, kind="category") if marked else column)
+    names = request.treatment, request.subject, request.strata
+    return Roles(adjust, *(table.named(name) if name else None for name in names))
 
 
 def _joined(request: Request, notes: list[str]) -> tuple[Table, Request]:
     """The table with the columns that are named of the outcome file, and the request with its lists split."""
-    wanted = [*request.required, *request.adjust, *filter(None, [request.id, request.censor_time])]
+    wanted = given(*request.required, *request.adjust, request.id, request.censor_time)
     other, samples = None, set()
     if request.outcome_file:
         how = Reading(missing=request.missing, decimal=request.decimal)
@@ -113,13 +104,12 @@ def _joined(request: Request, notes: list[str]) -> tuple[Table, Request]:
     adjust, categorical, drop = (
         split_names(each, known) for each in (request.adjust, request.categorical, request.drop)
     )
-    roles = [*request.required, *adjust, *filter(None, [request.censor_time])]
-    for name in [*roles, *categorical, *drop, *filter(None, [request.id])]:
-        if not matches(name, known):
-            find(name, known, " or ".join(each.origin.source for each in tables[::-1]))
+    roles = given(*request.required, *adjust, request.censor_time)
+    sources = " or ".join(each.origin.source for each in tables[::-1])
+    check_names(given(*roles, *categorical, *drop, request.id), known, sources)
     # The subject may well be the identifier too, or the stratum, as in matched pairs.
-    claims = [known[matches(name, known)[0]] for name in [*roles, *filter(None, [request.id])]]
-    if request.subject and matches(request.subject, [request.id or "", request.strata or ""]):
+    claims = [known[matches(name, known)[0]] for name in given(*roles, request.id)]
+    if request.subject and matches(request.subject, given(request.id, request.strata)):
         claims.remove(known[matches(request.subject, known)[0]])
     for name in (name for name in claims if claims.count(name) > 1):
         raise InputError(f"{name!r} can be only one of the identifier, outcome, event, adjustment and so on")
@@ -152,9 +142,8 @@ def _complete_rows(table: Table, request: Request, notes: list[str]) -> Table:
     if request.event:
         statuses = table.named(request.event).labels
         lost, left = Counter(filter(None, statuses[~complete])), set(statuses[complete])
-        if len(left) == 1 and (
-            missed := [status for status in lost if lost[status] >= 5 and status not in left]
-        ):
+        missed = [status for status in lost if lost[status] >= 5 and status not in left]
+        if len(left) == 1 and missed:
             raise InputError(
                 f"{request.outcome!r} is missing in every row whose status is {quoted(missed)}; "
                 "name the column that holds the last follow-up of the censored rows with --censor-time"
@@ -169,6 +158,16 @@ def _complete_rows(table: Table, request: Request, notes: list[str]) -> Table:
     return table.take(np.flatnonzero(complete))
 
 
+def _independent_rows(table: Table, request: Request, notes: list[str]) -> Table:
+    """One sample of each TCGA patient. Other identifiers that repeat are an error."""
+    keys = identifiers.key_columns(table, request.id)
+    if (rows := repeats.tumour_samples(keys, notes)) is not None:
+        table, keys = table.take(rows), [key.take(rows) for key in keys]
+    roles = [*request.required, *request.adjust, *request.categorical]
+    repeats.check_identifiers([key for key in keys if not matches(key.name, roles)], request.id, request.drop)
+    return table
+
+
 def _response(table: Table, request: Request, gone: set[int], notes: list[str]) -> Response:
     outcome = table.named(request.outcome)
     if not request.event and not request.entry:
@@ -177,13 +176,9 @@ def _response(table: Table, request: Request, gone: set[int], notes: list[str]) 
         raise InputError(
             "--event and --entry go with a survival outcome, and a survival outcome needs --event"
         )
-    for j, name in enumerate([] if request.entry else table.names):
-        if (
-            j not in gone
-            and is_called(name, _ENTRY)
-            and (table.numbers[:, j] <= outcome.numbers).all()
-            and table.numbers[:, j].any()
-        ):
+    for name, start in zip(table.names, table.numbers.T, strict=True):
+        suspect = not request.entry and is_called(name, _ENTRY) and table.names.index(name) not in gone
+        if suspect and start.any() and (start <= outcome.numbers).all():
             raise InputError(
                 f"{name!r} looks like the time at which each row enters; name it in --entry or --drop"
             )

@@ -14,6 +14,7 @@ from knockbench.tables.grid import check_size
 from knockbench.tables.names import SAMPLE_ID
 from knockbench.tables.table import Origin, Table, from_frame, from_series
 
+_BYTES_A_CELL = 30  # in the library's buffers, its frame and the table
 _STATISTICAL = {".sas7bdat": "sas7bdat", ".xpt": "xport", ".dta": "dta", ".sav": "sav", ".zsav": "sav"}
 
 
@@ -21,12 +22,16 @@ def _parquet(path: Path, decimal: str | None) -> Table:
     from pyarrow import parquet
 
     with parquet.ParquetFile(path, pre_buffer=False) as file:
-        check_size(path, file.metadata.num_rows, file.metadata.num_columns, bytes_a_cell=26)
-        frame = file.read(use_threads=False).to_pandas(split_blocks=True)  # so that nothing is copied
-    positional = frame.index.names == [None] and frame.index.dtype.kind in "iu"
-    index = pd.DataFrame() if positional else frame.index.to_frame()
-    table = _described(from_frame(frame, _rows(path, len(frame)), decimal), index)
-    del frame
+        check_size(path, file.metadata.num_rows, file.metadata.num_columns, bytes_a_cell=_BYTES_A_CELL)
+        stored = file.read(use_threads=False)
+    names, index = stored.column_names, (stored.schema.pandas_metadata or {}).get("index_columns", [])
+    stored = stored.select(
+        sorted(range(len(names)), key=lambda j: names[j] not in index)
+    )  # pandas puts it last
+    frame = stored.to_pandas(split_blocks=True, ignore_metadata=True)  # so that nothing is copied
+    frame.columns = frame.columns.str.replace(r"__index_level_\d+__", "", regex=True)
+    table = from_frame(frame, _rows(path, len(frame)), decimal)
+    del stored, frame
     pa.default_memory_pool().release_unused()
     return table
 
@@ -35,7 +40,7 @@ def _statistical(path: Path, decimal: str | None) -> Table:
     """SAS, Stata or SPSS. A column of which every value has a label holds categories, in its codes' order."""
     read = getattr(_library("pyreadstat", path), f"read_{_STATISTICAL[path.suffix.lower()]}")
     about = read(str(path), metadataonly=True)[1]
-    check_size(path, about.number_rows or 0, about.number_columns, bytes_a_cell=26)
+    check_size(path, about.number_rows or 0, about.number_columns, bytes_a_cell=_BYTES_A_CELL)
     frame, about = read(str(path))
     for name, labels in about.variable_value_labels.items():
         if frame[name].dropna().isin(list(labels)).all():

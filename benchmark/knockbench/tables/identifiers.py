@@ -17,6 +17,7 @@ from knockbench.tables.names import (
     ROW_LABEL,
     SAMPLE_ID,
     counted,
+    given,
     is_called,
     matches,
     quoted,
@@ -34,28 +35,25 @@ def key_columns(table: Table, id: str | None) -> list[Column]:
     found = [column for column in table.extras if columns.is_identifier(column, column is table.extras[0])]
     found += map(table.column, columns.identifiers(table))
     named = [table.named(id)] if id and matches(id, table.all_names) else []
-    return named + [key for key in found if not _is_position(key) and not (id and matches(id, [key.name]))]
+    return named + [key for key in found if not _is_position(key) and not matches(key.name, given(id))]
 
 
 def check_unique(keys: Sequence[Column], id: str | None) -> None:
     """Refuse a table in which the identifier called `id` repeats, or in which none tells the rows apart."""
-    repeating = [key for key in keys if repeats(key) or (id and matches(id, [key.name]) and _repeated(key))]
-    unique = any(not _repeated(key) and key.filled.mean() > 0.5 for key in keys)
-    if repeating and (not unique or (id and matches(id, [repeating[0].name]))):
-        raise repeat_error(
-            repeating[0], "keep one row for each or, if this column is no identifier, use --drop"
-        )
+    unique = any(key.filled.mean() > 0.5 and not repeated(key) for key in keys)
+    for key in filter(repeated, keys):
+        if (not unique and (is_fine(key) or is_called(key.name, ROW_LABEL))) or matches(key.name, given(id)):
+            raise repeat_error(key, "keep one row for each or, if this column is no identifier, use --drop")
 
 
-def repeats(key: Column) -> bool:
-    """Whether an identifier repeats although it stands for a row or a person, unlike a site's."""
-    fine = len(set(key.labels)) > key.filled.sum() / 5
-    return bool(_repeated(key)) and (fine or is_called(key.name, ROW_LABEL, PERSON))
+def is_fine(key: Column) -> bool:
+    """Whether an identifier has too many labels to be that of a site or a study."""
+    return len(set(key.labels)) > key.filled.sum() / 5
 
 
 def repeat_error(key: Column, advice: str, values: Keys = ()) -> InputError:
     """The error for an identifier that repeats."""
-    shown = quoted(values or _repeated(key), 3)
+    shown = quoted(values or repeated(key), 3)
     return InputError(
         f"{key.origin.source} has repeated identifiers in column {key.name!r}: {shown}; {advice}"
     )
@@ -145,7 +143,8 @@ def _join_keys(
     return keys
 
 
-def _repeated(key: Column) -> list[str]:
+def repeated(key: Column) -> list[str]:
+    """The labels that occur more than once."""
     return [label for label, count in Counter(key.labels[key.filled]).items() if count > 1]
 
 

@@ -108,7 +108,7 @@ def _find_body(grid: Grid, counts: IntArray, top: int) -> IntArray:
         repeated = text == header[0] and counts[line] == counts[top] and grid.line(line) == header
         skip[k] = comment or repeated or (labelled and TOTAL.fullmatch(text) is not None)
     for k in reversed(range(len(body))):
-        footnote = counts[body[k]] == 1 < len(header) and len(first[k].split()) > 1
+        footnote = counts[body[k]] == 1 < len(header) and re.search(r" |\W$", first[k])
         if not (skip[k] or footnote or (is_called(first[k], CLOSING) and first.count(first[k]) == 1)):
             break
         skip[k] = True

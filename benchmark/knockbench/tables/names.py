@@ -65,6 +65,18 @@ def matches(name: str, names: Sequence[str]) -> list[int]:
     return exact or [j for j, other in enumerate(names) if other.casefold() == name.strip().casefold()]
 
 
+def given(*names: str | None) -> list[str]:
+    """The names of those options that were given."""
+    return [name for name in names if name]
+
+
+def check_names(wanted: Iterable[str], names: Sequence[str], where: str) -> None:
+    """Refuse a name that no column has."""
+    for name in wanted:
+        if not matches(name, names):
+            find(name, names, where)
+
+
 def split_names(entries: Sequence[str], names: Sequence[str]) -> list[str]:
     """The names in some entries, of which each is a name or else a comma list."""
     lists = ([entry] if matches(entry, names) else entry.split(",") for entry in entries)

@@ -9,7 +9,7 @@ from knockbench.errors import InputError
 from knockbench.tables import identifiers
 from knockbench.tables.frames import Covariates
 from knockbench.tables.identifiers import BARCODE, PATIENT, SAMPLE
-from knockbench.tables.names import PERSON, ROW_LABEL, counted, is_called, quoted
+from knockbench.tables.names import PERSON, ROW_LABEL, counted, given, is_called, matches, quoted
 from knockbench.tables.table import Column
 
 _MOST_ROWS, _MOST_COLUMNS, _MOST_ANCHORS = 10_000, 200, 30  # that are looked at, to keep this quick
@@ -17,11 +17,12 @@ _FEWEST_PATIENTS = 15  # fewer groups are more likely centres, batches or doses
 _LARGEST_PATIENT = 50  # rows; a value that more of them share is a floor or a default
 
 
-def check_identifiers(keys: Sequence[Column]) -> None:
-    """Refuse identifiers of patients that repeat, and any others if none tells the rows apart."""
-    for key in filter(identifiers.repeats, keys):
-        unique = any(other.filled.all() and len(set(other.labels)) == len(other.labels) for other in keys)
-        if is_called(key.name, ROW_LABEL, PERSON) or not unique:
+def check_identifiers(keys: Sequence[Column], id: str | None = None, dropped: Sequence[str] = ()) -> None:
+    """Refuse repeats in a patient's identifier, in the one called `id`, or in all that are not `dropped`."""
+    unique = any(key.filled.mean() > 0.5 and not identifiers.repeated(key) for key in keys)
+    for key in filter(identifiers.repeated, keys):
+        fine = identifiers.is_fine(key) and not unique and not matches(key.name, dropped)
+        if fine or is_called(key.name, ROW_LABEL, PERSON) or matches(key.name, given(id)):
             raise identifiers.repeat_error(
                 key,
                 f"use --subject {key.name!r} (subject= in Python) to allow for rows that share a patient, "

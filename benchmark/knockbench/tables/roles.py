@@ -105,8 +105,6 @@ def assemble(
     warnings = _endpoint_warnings(covariates, response) + ([] if transform else depth_warnings(covariates))
     covariates = transformed(covariates, transform, notes)
     data = Dataset(covariates, response, adjust, arms, None, notes, warnings, subject, strata, transform)
-    if adjust:
-        notes.append(f"adjusted for {', '.join(data.adjust_coding)}")
     return data, kept
 
 
