@@ -94,6 +94,8 @@ def split_objects(values: np.ndarray) -> tuple[FloatArray, pa.Array]:
 
 def read_number(text: str, notation: Notation) -> float:
     """A cell's number, or NaN."""
+    if text[:1].isascii() and text[:1].isalpha() and text[0] not in "iI":  # most words, and no "inf"
+        return np.nan
     text = unicodedata.normalize("NFKC", text).replace("−", "-")
     if re.match(EITHER, text) and text[-4] in notation.unclear:
         return np.nan
