@@ -1,4 +1,4 @@
-"""The forward search against projpred's `varsel`, on the same 400 draws projected onto one point.
+"""The forward search against projpred's `varsel`, on the same 500 draws projected onto one point.
 
 Both times cover the search and the scores of its submodels, and neither covers the reference's fit.
 """
@@ -16,7 +16,7 @@ from knockbench.models.horseshoe.outcome import read_outcome
 from knockbench.models.horseshoe.projection import ALWAYS, Reference, search
 
 REFERENCE = runpy.run_path(Path(__file__).parents[1] / "reference" / "projection_projpred.py")
-N, P, SIZE, DRAWS = 300, 50, 10, 400
+N, P, SIZE, DRAWS = 300, 50, 10, 500
 
 
 def ours(case):

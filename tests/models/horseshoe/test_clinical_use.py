@@ -84,12 +84,18 @@ def test_strong_effects_with_delayed_entry_are_those_of_a_cox_model(intervals, r
     table = pd.DataFrame(rng.normal(size=(900, 2)), columns=["a", "b"])
     table["time"], table["entry"] = rng.exponential(np.exp(table["b"] - 2 * table["a"])), rng.random(900)
     table = table[table["entry"] < table["time"]]
-    y = kb.Survival(table["time"], np.ones(len(table)), table["entry"])
-    fit = quick("survival", intervals=intervals).fit(table[["a", "b"]], y)
+    fit = quick("survival", formula="Surv(entry, time, dead) ~ .", intervals=intervals).fit(table.assign(dead=1))
     np.testing.assert_allclose(
         fit.coef_, CoxPHFitter().fit(table, "time", entry_col="entry").params_, atol=0.15
     )
     assert abs(np.median(fit.draws_["log_baseline"])) < 0.3  # the true baseline hazard is 1
+
+
+@pytest.mark.parametrize("time", [[0, 0, 0, 1, 2, 3], [4, 4, 4, 4, 4, 4], [0, 0, 0, 0, 0, 9]])
+def test_events_at_time_zero_or_all_at_once_give_finite_draws(time, rng):
+    X = rng.normal(size=(6, 2))
+    fit = quick("survival").fit(X, kb.Survival(time, [1, 1, 0, 1, 1, 0]))
+    assert np.isfinite(fit.draws_["log_baseline"]).all() and np.isfinite(fit.posterior_predictive(X)).all()
 
 
 @given(st.integers(0, 1000))

@@ -18,6 +18,7 @@ class Divergence(Protocol):
     """The objective of a projection."""
 
     start: FloatArray  # (q,): a first value for `own`
+    is_quadratic: bool = False  # whether one Newton step fits a submodel exactly
 
     def derivatives(self, eta: FloatArray, own: FloatArray) -> tuple[Density, Curvature]:
         """The objective with its gradient, and minus its Hessian."""
@@ -29,6 +30,8 @@ class Divergence(Protocol):
 
 class Squares(Divergence):
     """A Gaussian outcome whose predictive `mean` and `variance` have shape (n,)."""
+
+    is_quadratic = True
 
     def __init__(self, mean: FloatArray, variance: FloatArray) -> None:
         self.mean, self.variance, self.start = mean, variance, np.empty(0)

@@ -58,13 +58,14 @@ def forward_search(X: FloatArray, source: IntArray, divergence: Divergence) -> I
     """
     columns, squares = np.flatnonzero(source == ALWAYS), X**2
     model = _project(X, divergence, (), columns, np.zeros(len(columns)), divergence.start)
+    shortlist = 1 if divergence.is_quadratic else SHORTLIST
     while True:
         yield model
         gains = _score_tests(X, squares, source, model)
         if gains.max(initial=0) <= TOLERANCE:
             return
         refits = []
-        for variable in np.argsort(-gains, kind="stable")[:SHORTLIST].tolist():
+        for variable in np.argsort(-gains, kind="stable")[:shortlist].tolist():
             if gains[variable] >= CLOSE * gains.max():
                 added = np.flatnonzero(source == variable)
                 columns, coef = np.append(model.columns, added), np.append(model.coef, np.zeros(len(added)))

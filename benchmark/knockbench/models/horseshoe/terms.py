@@ -21,6 +21,8 @@ from knockbench.data.survival import Survival
 from knockbench.errors import InputError
 from knockbench.models.horseshoe.smooth import smooth
 
+_NAME = r"\s*`[^`]+`\s*|[^,`]+"
+_SURV = re.compile(rf"Surv\((?:(?P<entry>{_NAME}),)?(?P<time>{_NAME}),(?P<event>{_NAME})\)")
 _RANDOM_INTERCEPT = re.compile(r"(?:^|\+)\s*\(\s*1\s*\|\s*(`[^`]+`|[\w.]+)\s*\)\s*(?=[-+]|$)")
 
 
@@ -66,13 +68,14 @@ def split_formula(formula: str, data: Any, y: Any) -> tuple[str, Any, Any]:
     left, _, right = formula.rpartition("~")
     if not left.strip():
         return right, data, y
-    pair = re.fullmatch(r"\s*Surv\((.+),(.+)\)\s*", left)
-    names = [name.strip().strip("`") for name in (pair.groups() if pair else [left])]
+    timed = _SURV.fullmatch(left.strip())
+    parts = filter(None, timed.group("time", "event", "entry")) if timed else [left]
+    names = [name.strip().strip("`") for name in parts]
     if y is not None:
         raise InputError("the outcome is given twice: as y, and on the left of the formula")
     if missing := [name for name in names if name not in _frame(data)]:
         raise InputError(f"the formula's outcome must be a column or Surv(time, event), not {missing[0]!r}")
-    outcome = Survival(*(data[name] for name in names)) if pair else data[names[0]]
+    outcome = Survival(*(data[name] for name in names)) if timed else data[names[0]]
     return right, data.drop(columns=names), outcome
 
 
