@@ -84,7 +84,9 @@ def test_strong_effects_with_delayed_entry_are_those_of_a_cox_model(intervals, r
     table = pd.DataFrame(rng.normal(size=(900, 2)), columns=["a", "b"])
     table["time"], table["entry"] = rng.exponential(np.exp(table["b"] - 2 * table["a"])), rng.random(900)
     table = table[table["entry"] < table["time"]]
-    fit = quick("survival", formula="Surv(entry, time, dead) ~ .", intervals=intervals).fit(table.assign(dead=1))
+    fit = quick("survival", formula="Surv(entry, time, dead) ~ .", intervals=intervals).fit(
+        table.assign(dead=1)
+    )
     np.testing.assert_allclose(
         fit.coef_, CoxPHFitter().fit(table, "time", entry_col="entry").params_, atol=0.15
     )
