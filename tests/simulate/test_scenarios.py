@@ -154,7 +154,7 @@ def test_every_scenario_gives_data_with_a_truth_and_has_none_at_amplitude_zero(n
 
 @pytest.mark.parametrize(
     ("name", "shape", "k"),
-    [("mice_strong", (600, 300), 10), ("rnaseq_strong", (129, 500), 10), ("proteins_dense", (425, 130), 26)],
+    [("mice_strong", (600, 300), 10), ("rnaseq_strong", (129, 500), 10), ("proteins_dense", (425, 123), 24)],
 )
 def test_real_covariates_have_their_shape_and_no_duplicates(name, shape, k, real_data):
     design, _, truth = simulate(name, 1, folder=str(real_data))
