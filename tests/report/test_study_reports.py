@@ -1,11 +1,16 @@
+import shutil
+import subprocess
+
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.text import Text
 
 from knockbench.config.specs import FIGURE, TABLE
 from knockbench.report import study_tables as tables
 from knockbench.report.files import replacing, write_csv
 from knockbench.report.studies import StudyResult, plot_path, write_study
+from knockbench.report.study_canvas import method_colour
 from knockbench.study.records import DONE, FAILED, SKIPPED, Result
 from knockbench.study.store import open_store
 from knockbench.study.summary import summarise
@@ -21,7 +26,7 @@ ANSWERS = {
 
 @pytest.fixture
 def study(tmp_path):
-    def study(amplitudes=(1.0,), swept=None, x=None):
+    def study(amplitudes=(1.0,), swept=None, x=None, maths=None):
         cells = [
             {"key": name, "scenario": "s", "method": name, "amplitude": amplitude, "target_fdr": 0.2}
             | ({"scenario.rho": value} if swept else {})
@@ -50,7 +55,7 @@ def study(tmp_path):
                 "metrics": [],
                 "precision": None,
             }
-            record |= {"math_labels": {"method": {}, "scenario": {}}, "provenances": []}
+            record |= {"math_labels": {"method": maths or {}, "scenario": {}}, "provenances": []}
             return StudyResult(**vars(summarise(store, record, tmp_path / "results", [])))
 
     return study
@@ -114,3 +119,48 @@ def test_numbers_stay_numbers_and_a_fault_leaves_the_old_file(tmp_path):
         draft.write_text("half")
         raise OSError("the disk is full")
     assert path.read_text() == "'@name,value\n'-a,-1.5\nb,2.0\n,3.0\n" and list(tmp_path.iterdir()) == [path]
+
+
+def test_the_papers_table_marks_the_best_valid_method_and_violations(study):
+    result = study(amplitudes=(1.0, 2.0), swept=[0, 0.5])
+    frame = result.table(rows="method").frame
+    assert frame.shape == (4, 8) and frame.columns[1] == ("amplitude = 1", "ρ = 0", "Power")
+    assert frame.iloc[:, 0].tolist() == ["0.00 (0.00)", "0.50 (0.00)†", "–!", "–"]
+    assert frame.iloc[:, 1].tolist() == ["0.50 (0.00)*", "1.00 (0.00)", "–", "–"]
+    across = result.table(columns="method", measures="power", digits=1)
+    assert across.frame.shape == (4, 4) and across.frame.iloc[0, 1] == "1.0 (0.0)†"
+    assert "**0.5 (0.0)**" in across.markdown and r"\textbf{0.5 (0.0)}" in across.latex
+    assert "<b>a" not in across._repr_html_()
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdfLaTeX")
+def test_the_tables_compile(study):
+    result = study(swept=[-0.5, 0.5], maths={"careful": r"[*] λ ≥ 1, é, 5% of $\alpha^2$"})
+    write_study(result)
+    body = r"\begin{document}\input{table}\input{summary}\end{document}"
+    (result.folder / "all.tex").write_text(r"\documentclass{article}\usepackage{booktabs,graphicx}" + body)
+    done = subprocess.run(
+        ["pdflatex", "-halt-on-error", "all"], cwd=result.folder, capture_output=True, input=b""
+    )
+    assert done.returncode == 0, done.stdout[-600:]
+
+
+def test_a_figure_takes_a_style_a_size_limits_and_labels_and_mathematics_only_where_asked(study, tmp_path):
+    result = study(swept=[0, 0.5], maths={"careful": r"$\lambda$ costs 5$"})
+    (sheet := tmp_path / "journal.mplstyle").write_text("font.size: 13\ntext.parse_math: True")
+    figure = result.figure(style=sheet, size=[6, 4], limits={"power": [0.2, 0.9]}, labels={"fdr": "$FDR$"})
+    left, right = figure.axes
+    assert figure.get_size_inches().tolist() == [6, 4] and right.get_ylim() == (0.2, 0.9)
+    assert left.get_ylim()[1] < 0.6 and left.yaxis.label.get_fontsize() == 13
+    typeset = [text.get_text() for text in figure.findobj(Text) if text.get_parse_math()]
+    assert left.get_ylabel() == "$FDR$" and typeset == [r"$\lambda$ costs 5\$ (offset = 0)"]
+    assert figure.legends[0].get_lines()[0].get_color() == method_colour("careful")
+
+
+def test_settings_are_put_in_words(study):
+    result = study()
+    result.summary["settings"] = (
+        "sampler=ShrinkageSampler, statistic=LightGBMGain, screen=false, statistic.steps=5"
+    )
+    words = "careful (shrinkage sampler, light GBM gain statistic, without screen, statistic steps = 5)"
+    assert result.table().frame.index[0] == (words,)

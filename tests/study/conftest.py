@@ -17,7 +17,8 @@ from knockbench.study.runner import accept_current, complete
 from knockbench.study.store import open_store
 from knockbench.study.summary import summarise
 
-TOYS = {name: {} for name in ("top", "from_global", "vandal", "choosy", "oracle", "threads", "Staged")}
+TOYS = ["top", "from_global", "vandal", "choosy", "oracle", "threads", "Staged", "correlations", "adjusted"]
+TOYS += ["fussy", "leaky", "with_child"]
 STUDY = {
     "scenarios": ["ar1_linear"],
     "scenario": {"n": 30, "p": 12, "k": 3},

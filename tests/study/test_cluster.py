@@ -13,16 +13,20 @@ psutil = pytest.importorskip("psutil")
 WORDS = ["methods=[top,from_global,crash]", "replications=2"]
 
 
+def start_worker(lab, cluster):
+    command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
+    command += ["--no-nanny", "--no-dashboard", "--nthreads", "1", "--host", "127.0.0.1"]
+    command += ["--dashboard-address", "127.0.0.1:0", "--local-directory", str(lab.folder)]
+    return subprocess.Popen(command, stderr=subprocess.DEVNULL)
+
+
 def test_a_scheduler_with_two_workers_gives_the_local_selections(lab):
     local = lab.picks(*WORDS)
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(
         n_workers=0, protocol="tcp://", scheduler_kwargs={"dashboard": False}, processes=False, **loopback
     ) as cluster:
-        command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
-        command += ["--no-nanny", "--no-dashboard", "--nthreads", "1", "--host", "127.0.0.1"]
-        command += ["--dashboard-address", "127.0.0.1:0", "--local-directory", str(lab.folder)]
-        lab.started += [subprocess.Popen(command, stderr=subprocess.DEVNULL) for _ in range(2)]
+        lab.started += [start_worker(lab, cluster) for _ in range(2)]
         cluster.wait_for_workers(2, timeout=120)
         remote = ["runner=dask", f"runner.address={cluster.scheduler_address}", "out=cluster"]
         assert lab.picks(*WORDS, *remote) == local
@@ -49,3 +53,33 @@ def test_an_absent_scheduler_gets_a_clear_error(lab):
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
         with pytest.raises(kb.InputError, match="cannot use the Dask scheduler"):
             lab.run("runner=dask", f"runner.address={address}", "runner.wait=0.2")
+
+
+@pytest.fixture
+def empty_cluster():
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp://"}
+    scheduler = {"dashboard": False, "allowed_failures": 0}
+    with distributed.LocalCluster(
+        n_workers=0, threads_per_worker=1, processes=False, scheduler_kwargs=scheduler, **loopback
+    ) as cluster:
+        yield cluster, ["runner=dask", f"runner.address={cluster.scheduler_address}", "replications=1"]
+
+
+def test_an_adaptive_cluster_starts_from_no_workers(lab, empty_cluster):
+    cluster, words = empty_cluster
+    with pytest.raises(kb.InputError, match="no worker for 0.5 s"):
+        lab.run(*words, "runner.wait=0.5")
+    cluster.adapt(minimum=0, maximum=1, interval="100ms", wait_count=100)
+    assert lab.run(*words).summary["completed"].tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("lost", ["worker", "scheduler"])
+def test_a_lost_worker_or_scheduler_ends_the_run(lab, empty_cluster, lost):
+    cluster, words = empty_cluster
+    lab.started.append(worker := start_worker(lab, cluster))
+    driver = lab.start(*words, "method.top.pause=60")
+    lab.wait_for(lambda: lab.calls("top"))
+    worker.kill() if lost == "worker" else cluster.close()
+    messages = driver.communicate(timeout=60)[1]
+    assert driver.returncode == 1 and "Traceback" not in messages
+    assert ("Dask gave up" if lost == "worker" else "the Dask scheduler was lost") in messages

@@ -78,11 +78,15 @@ def test_runs_that_are_killed_or_interrupted_add_up_to_an_uninterrupted_one(lab)
     assert resumed == lab.picks("replications=30", "out=uninterrupted")
 
 
-def test_a_busy_worker_does_not_outlive_a_killed_driver(lab):
-    driver = lab.start("methods=[hang]")
-    lab.wait_for(lambda: lab.calls("hang"))
+def test_neither_a_busy_worker_nor_its_program_outlives_a_killed_driver(lab):
+    driver = lab.start("methods=[with_child,hang]", "jobs=2", "amplitudes=[0.5,1,2,3]", "replications=1")
+    lab.wait_for(lambda: lab.calls("hang") and lab.calls("child"))
     driver.kill()
-    lab.wait_for(lambda: not running(lab.calls("hang")[0]))
+    lab.wait_for(lambda: not any(map(running, lab.calls("hang") + lab.calls("child"))))
+
+
+def test_a_worker_that_ran_out_of_memory_is_replaced(lab):
+    assert lab.run("methods=[leaky]", "replications=3").summary["completed"].tolist() == [3, 3]
 
 
 def test_two_runs_in_one_folder_and_a_killed_worker_lose_nothing(lab):

@@ -6,13 +6,23 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
+import knockbench as kb
+from knockbench.api.studies import redraw
 from knockbench.config.methods import load_method
 from knockbench.config.names import _RELEASED_PATHS
 from knockbench.config.targets import locate
+from knockbench.study.repair import mend
+from knockbench.study.store import open_store
 
 RELEASED = Path(__file__).with_name("released")
+
+
+def picks(result):
+    rows = result.selections().itertuples()
+    return {(r.scenario, r.method, r.amplitude, r.replicate): (r.selected, r.truth) for r in rows}
 
 
 @pytest.fixture
@@ -29,9 +39,11 @@ def released(lab):
         return {(*places[cell], r): (json.loads(found), json.loads(truth)) for cell, r, found, truth in rows}
 
 
+@pytest.mark.filterwarnings("ignore:2 replications failed")
 def test_a_released_config_gives_the_released_selections(lab, released):
     assert len(released) == 34
-    assert lab.picks("out=again", "jobs=1", study="results/old/config.yaml") == released
+    again = kb.run_study("results/old/config.yaml", ["jobs=1"])  # its config_dir is on another machine
+    assert picks(again) == released
 
 
 def test_every_released_path_names_a_part_that_exists():
@@ -44,3 +56,30 @@ def test_a_long_and_a_short_name_are_one_part(lab, module):
     assert long == load_method("knockoff_lcd") and not long.changed
     paths = ("knockbench.Autoregressive", "knockbench.simulate.covariates.Autoregressive")
     assert len({lab.plan(f"scenario.covariates._target_={path}").cells[0].key for path in paths}) == 1
+
+
+def test_a_released_store_opens_whole(lab, released):
+    (result,) = redraw(".")
+    then = pd.read_csv(RELEASED / "summary.csv").drop(columns=["needed", "fdr_low", "fdr_high", "verdict"])
+    now = pd.read_csv("results/old/summary.csv")
+    pd.testing.assert_frame_equal(now[then.columns], then)
+    sound = now["failed"] == 0  # failures now count against a verdict
+    pd.testing.assert_frame_equal(
+        now[sound], now[sound].assign(**pd.read_csv(RELEASED / "summary.csv")[sound]), check_dtype=False
+    )
+    assert picks(result) == released
+    assert "oops" in result.replicates["error"].dropna().iloc[0] and "numpy" in result.versions
+    assert "no longer match" in result.notes[0] and not list(Path("results").glob("*-wal"))
+
+
+def test_a_released_store_that_is_cut_short_gives_no_other_numbers(lab, released):
+    path = Path("results/store.sqlite")
+    path.write_bytes(path.read_bytes()[:-500])
+    assert "was damaged" in mend(path.parent)[0]
+    with open_store(path.parent) as store:
+        rows = [
+            json.loads(lists)
+            for (lists,) in store.db.execute("SELECT lists FROM results WHERE status = 'done'")
+        ]
+    assert len(rows) > 25
+    assert all((row.get("selected", []), row.get("truth", [])) in released.values() for row in rows)

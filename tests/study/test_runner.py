@@ -134,3 +134,8 @@ def test_an_entry_can_cap_its_replications(lab):
     assert lab.run(study="results/capped/config.yaml").summary["planned"].tolist() == [5, 4, 3, 3, 5, 1]
     assert lab.run("replications=2", study="capped").summary["replications"].tolist() == [2, 2, 2, 2, 2, 1]
     assert len(lab.calls("top")) == 13
+
+
+def test_a_design_can_carry_its_covariance_as_a_matrix(lab):
+    own = ["~scenario", "scenario.k=3", "scenario.covariates={_target_:toys.known_covariance}"]
+    assert lab.run(*own, "methods=[oracle]").summary["completed"].tolist() == [4, 4]

@@ -3,8 +3,10 @@
 import os
 import random
 import signal
+import subprocess
 import sys
 import time
+import warnings
 
 import numpy as np
 
@@ -89,3 +91,48 @@ def with_sets(X, y, fdr, rng, sets):
 
 def first_three(X, amplitude, rng):
     return amplitude * (X[:, 0] - X[:, 1] + X[:, 2]), [0, 1, 2], [1, -1, 1]
+
+
+def correlations(X, y, fdr, rng, noise=0.0, flip=False):
+    """The four columns most correlated with y, by scores with some noise in them."""
+    note("correlations")
+    signed = np.corrcoef(X.T, y)[-1, :-1]
+    scores = np.round(np.abs(signed) + noise * rng.standard_normal(len(signed)), 1)
+    return kb.Selection(np.argsort(-scores)[:4], scores, {"signs": -signed} if flip else {})
+
+
+def adjusted(X, y, fdr, rng):
+    note("adjusted")
+    least = rng.uniform(size=X.shape[1])
+    return kb.Selection(least <= fdr, least_fdr=least)
+
+
+adjusted.one_fit = True
+
+
+def fussy(X, y, fdr, rng):
+    warnings.warn(f"stopped after {rng.integers(99)} steps", stacklevel=1)
+    return []
+
+
+HOARD = []
+
+
+def leaky(X, y, fdr, rng):
+    """Runs out of memory at every call after a process's third."""
+    HOARD.append(X)
+    if len(HOARD) > 3:
+        raise MemoryError
+    return [0]
+
+
+def with_child(X, y, fdr, rng):
+    child = subprocess.Popen(["sleep", "600"])
+    with open(os.environ["TOY_LOG"], "a") as log:
+        log.write(f"child {child.pid}\n")
+    child.wait()
+
+
+def known_covariance(rng):
+    S = 0.3 ** np.abs(np.subtract.outer(range(12), range(12)))
+    return kb.Design(rng.multivariate_normal(np.zeros(12), S, 30), covariance=S)

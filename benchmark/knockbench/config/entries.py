@@ -21,6 +21,7 @@ class Entry:
     changes: list[tuple[str, Any]]
     inline: dict[str, Any] | None = None
     replications: dict[str, int] = field(default_factory=dict)  # caps by scenario name, or under "default"
+    bare_cap: bool = False  # whether that was one number, which a method might take for a setting
 
     def cap(self, scenario: str) -> float:
         """The most replications that it has on a scenario."""
@@ -57,14 +58,14 @@ def _entry(kind: str, item: Any) -> Entry:
     if name is None and base is None:
         raise InputError(f"an entry of {kind}s needs `{kind}: NAME` or `name: NAME`, but is {item}")
     name, base = str(base if name is None else name), str(name if base is None else base)
-    caps = _caps(kind, name, rest.pop("replications", {}))
+    caps = _caps(kind, name, cap := rest.pop("replications", {}))
     if inline is not None:
         if not isinstance(inline, dict):
             raise InputError(f"the settings of {name} must hold keys and values, not {inline!r}")
         rest, inline = (rest, inline) if _is_whole(inline) else (inline | rest, None)
     elif _is_whole(rest) and (kind == "method" or kind not in item):
         rest, inline = {}, rest
-    return Entry(name, base, list(rest.items()), inline, caps)
+    return Entry(name, base, list(rest.items()), inline, caps, not isinstance(cap, dict))
 
 
 def _caps(kind: str, name: str, given: Any) -> dict[str, int]:

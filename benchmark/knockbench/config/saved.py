@@ -37,7 +37,7 @@ def saved_yaml(draft: Draft, values: dict[str, Any], points: list[Point], catalo
         paths = {literal(path): literal(portable(path, out, catalogue.folders)) for path in spec.files}
         item = {"name": spec.name, kind: spec.base, "settings": with_strings(spec.written, paths)}
         if caps := {name: cap for name, cap in entry.replications.items() if name in ("default", *names)}:
-            item["replications"] = caps["default"] if list(caps) == ["default"] else caps
+            item["replications"] = caps if kind == "method" else caps["default"]
         return item
 
     scenarios = [saved("scenario", *pair) for pair in zip(draft.scenarios, first.scenarios, strict=True)]

@@ -6,7 +6,7 @@ import importlib
 import sys
 import sysconfig
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from importlib.machinery import PathFinder
 from importlib.util import cache_from_source, resolve_name
 from pathlib import Path
@@ -25,6 +25,16 @@ def search_path(folders: Sequence[str]) -> list[str]:
     """
     standard = [entry for entry in sys.path if _standard(Path(entry))]
     return list(dict.fromkeys([*standard, *folders, *map(str, sys.path), str(Path.cwd())]))
+
+
+@contextmanager
+def path_kept() -> Iterator[None]:
+    """Put Python's path back afterwards, so that what a plugin adds to it reaches no other study."""
+    before = list(sys.path)
+    try:
+        yield
+    finally:
+        sys.path[:] = before
 
 
 def module_file(name: str, path: Sequence[str]) -> Path | None:

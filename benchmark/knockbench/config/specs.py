@@ -1,13 +1,14 @@
 """What the YAML files and overrides come to: plain, resolved descriptions."""
 
+import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from knockbench.config.sources import refresh
-from knockbench.config.targets import instantiate, targets
+from knockbench.config.sources import path_kept, refresh
+from knockbench.config.targets import instantiate, locate, targets
 from knockbench.errors import InputError, NotApplicable, one_line
 
 if TYPE_CHECKING:
@@ -61,6 +62,13 @@ class MethodSpec(Spec):
 
     scenarios: tuple[str, ...] | None = None  # in a study, the only scenarios that it runs on
     colour: str | None = None
+
+    def has_setting(self, name: str) -> bool:
+        """Whether its function or class has an argument of this name."""
+        with about(f"method {self.name}"), path_kept():
+            self.refresh()
+            target = locate(self.settings["_target_"])
+            return callable(target) and name in inspect.signature(target).parameters
 
     def build(self) -> "Method":
         """The plugin, from the user's files as they are now."""

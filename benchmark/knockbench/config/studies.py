@@ -58,6 +58,11 @@ def load_study(
     for method, entry in zip(points[0].methods, draft.methods, strict=True):
         for stranger in {*(method.scenarios or ()), *entry.replications} - {"default", *listed}:
             raise unknown(f"scenario of method {method.name}:", stranger, listed)
+        if entry.bare_cap and method.has_setting("replications"):
+            raise InputError(
+                f"{method.name} has a setting `replications` of its own: put that under `settings`, "
+                "or write a cap as `replications: {default: N}`"
+            )
     if not any(override.key == "name" for override in given):
         # A user's own file of a packaged name must not redraw a packaged study's figure either.
         shadowed = bool(path and catalogue.shadows and path.parent == catalogue.places("study")[-1])

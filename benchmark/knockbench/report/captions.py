@@ -15,6 +15,7 @@ from knockbench.study.metrics import measure
 from knockbench.study.summary import Summaries
 
 MATH = "\ue000"  # of Unicode's private use area
+FORMULA = re.compile(r"\$([^$]+)\$")  # in a math_label
 _SYMBOLS = {"rho": "ρ", "target_fdr": "target FDR", "l1_ratio": "L1 ratio"}
 _AXES = {
     "amplitude": "Amplitude",
@@ -145,7 +146,7 @@ def _spaced(name: str) -> str:
 
 
 def _marked(math_label: str) -> str:
-    return re.sub(r"\$([^$]+)\$", rf"{MATH}\1{MATH}", math_label.replace(MATH, ""))
+    return FORMULA.sub(rf"{MATH}\1{MATH}", math_label.replace(MATH, ""))
 
 
 def _with(label: str, *settings: str) -> str:

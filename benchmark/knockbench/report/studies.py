@@ -20,7 +20,7 @@ from knockbench.config.values import checked_figure
 from knockbench.errors import InputError, unknown
 from knockbench.report import study_tables as tables
 from knockbench.report import style
-from knockbench.report.captions import column_of
+from knockbench.report.captions import FORMULA, column_of
 from knockbench.report.files import write_csv, write_text
 from knockbench.report.pages import render
 from knockbench.report.study_canvas import Canvas
@@ -217,14 +217,16 @@ def _check_figure(record: dict[str, Any], options: dict[str, Any]) -> None:
         for key in options[group].keys() - set(known):
             raise unknown(f"key of figure.{group}:", key, known)
     with style.styled(options["style"]):
-        for labels in (options["math_labels"], *record["math_labels"].values()):
-            for label in labels.values():
-                try:
-                    MathTextParser("path").parse(str(label))
-                except ValueError as error:
-                    raise InputError(
-                        f"cannot typeset {label}: {str(error).strip().splitlines()[-1]}"
-                    ) from None
+        labels = [
+            label
+            for each in (options["math_labels"], *record["math_labels"].values())
+            for label in each.values()
+        ]
+        for formula in (found[0] for label in labels for found in FORMULA.finditer(str(label))):
+            try:
+                MathTextParser("path").parse(formula)
+            except ValueError as error:
+                raise InputError(f"cannot typeset {formula}: {str(error).strip().splitlines()[-1]}") from None
 
 
 def _histograms(result: Summaries) -> list[str]:

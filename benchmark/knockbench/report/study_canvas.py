@@ -33,7 +33,7 @@ _COLOURS = {
     "by_screening": "#e377c2",
 }
 _LETTERS_AN_INCH = 15  # at the style's font size
-_UNBROKEN = "\ue001"  # stands for a space in mathematics while lines are wrapped
+_UNBROKEN = "\ue001"  # stands for a space at which no line may break
 
 
 class _StudyFigure(Figure):
@@ -55,7 +55,9 @@ class Canvas:
 
     def new_figure(self, width: float, height: float) -> Figure:
         """An empty figure of the size that was asked for, or else of this one."""
-        return _StudyFigure(figsize=self.options["size"] or (width, height), layout="constrained")
+        saved = matplotlib.rcParams["savefig.facecolor"]  # a sheet may ask for another ground on screen
+        size = self.options["size"] or (width, height)
+        return _StudyFigure(figsize=size, layout="constrained", facecolor=None if saved == "auto" else saved)
 
     def letters(self, inches: float) -> int:
         """About how many letters fit a width."""
@@ -63,8 +65,9 @@ class Canvas:
 
     def text(self, caption: str, width: int = 1000, **wrapping: Any) -> str:
         """A caption as matplotlib is to get it, in lines of at most `width` letters."""
+        caption = caption.replace(" = ", f"{_UNBROKEN}={_UNBROKEN}")
         if MATH not in caption:
-            return textwrap.fill(caption, width, **wrapping)
+            return textwrap.fill(caption, width, **wrapping).replace(_UNBROKEN, " ")
         parts = (
             f"${p.replace(' ', _UNBROKEN)}$" if is_math else p.replace("$", r"\$")
             for p, is_math in pieces(caption)

@@ -104,7 +104,7 @@ def _precisions(ranks: list[int]) -> np.ndarray:
 def _title(canvas: Canvas, panel: Axes, heading: str, rows: pd.DataFrame, inches: float) -> None:
     failed = f" [{rows['failed'].sum()} failed]" if rows["failed"].any() else ""
     panel.set_title(
-        canvas.text(heading + failed, canvas.letters(0.8 * inches)), fontweight="bold", fontsize="medium"
+        canvas.text(heading + failed, canvas.letters(0.75 * inches)), fontweight="bold", fontsize="medium"
     )
 
 

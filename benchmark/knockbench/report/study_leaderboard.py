@@ -7,50 +7,47 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch, Polygon, Rectangle
+from matplotlib.patches import Patch, Rectangle
 
 from knockbench.report import style
 from knockbench.report.captions import number, swept
 from knockbench.report.study_canvas import Canvas
+from knockbench.report.study_paper import is_valid
 from knockbench.study.verdicts import UNDECIDED, VIOLATED
 
 MOST_SETTINGS = 40
 _SHADE, _BROKEN, _NO_POWER = colormaps["Blues"], "#fbc8a0", "#e4e4e4"
 _WIDTH, _HEIGHT = 0.42, 0.33  # of a tile, in inches
+_COUNTS_AT = 1.4  # tiles to the right of the grid, past the count of violations
 _MARGIN: dict[str, Any] = {"fontsize": 7, "color": "0.3"}
 
 
 def leaderboard(canvas: Canvas) -> Figure:
-    """A tile for each cell. Methods are ranked by violations, and then by total power.
+    """A tile for each cell. Methods are ranked by the cells in which they are not valid, then by power.
 
     A method that reports sets has a second row, for its findings.
     """
-    summary = canvas.summary
+    summary = canvas.summary.assign(valid=is_valid(canvas.summary, canvas.result.record["tolerance"]))
     every = list(canvas.captions.panels(swept(summary)))
     blocks, methods = every[:MOST_SETTINGS], _ranked(summary)
     lines = [
         (name, sets) for name, has in methods["sets"].items() for sets in ([False, True] if has else [False])
     ]
     widths = [rows["amplitude"].nunique() + 0.15 for _, rows in blocks]
-    figure = canvas.new_figure(max(7.5, 4 + _WIDTH * sum(widths)), 2.3 + _HEIGHT * len(lines))
+    figure = canvas.new_figure(max(7.5, 4.4 + _WIDTH * sum(widths)), 2.3 + _HEIGHT * len(lines))
     panel = figure.add_subplot()
     starts, bottom = np.cumsum([0, *widths]), len(lines) + 0.35
-    fewer: dict[str, set[int]] = {name: set() for name in methods.index}
     for start, (_, rows) in zip(starts, blocks, strict=False):
-        for place, (amplitude, column) in enumerate(rows.groupby("amplitude")):
+        for place, (amplitude, column) in enumerate(summary.loc[rows.index].groupby("amplitude")):
             x, most = start + place, column["replications"].max()
             panel.text(x + 0.5, -0.12, number(amplitude), ha="center", **_MARGIN)
             panel.text(x + 0.5, bottom, str(most), ha="center", **_MARGIN)
-            best = column["power"][column["verdict"] != VIOLATED].max()
+            best = column["power"][column["valid"]].max()
             for row in column.itertuples():
                 y = lines.index((row.method, False))
-                _tile(panel, x, y, row, row.power, row.fdr, row.power == best > 0)
+                _tile(panel, x, y, row, row.power, row.fdr, row.valid and row.power == best > 0)
                 if row.sets:
                     _tile(panel, x, y + 1, row, row.resolution, row.findings_fdr, False)
-                if row.completed and row.replications < most:
-                    fewer[row.method].add(row.replications)
-                    corner = [(x + 0.8, y + 0.96), (x + 0.97, y + 0.96), (x + 0.97, y + 0.74)]
-                    panel.add_artist(Polygon(corner, color="0.2", linewidth=0, in_layout=False))
 
     panel.set(xlim=(-0.1, starts[-1]), ylim=(bottom + 0.1, -0.6))
     headings = [canvas.text(heading, 44, max_lines=2, placeholder=" ...") for heading, _ in blocks]
@@ -68,29 +65,32 @@ def leaderboard(canvas: Canvas) -> Figure:
     ]
     panel.set_yticks(np.arange(len(lines)) + 0.5, names, fontsize=8)
     panel.text(-0.2, -0.12, "Amplitude", ha="right", **_MARGIN)
-    panel.text(-0.2, bottom, "Replications", ha="right", **_MARGIN)
+    panel.text(-0.2, bottom, "Most replications", ha="right", **_MARGIN)
     panel.text(starts[-1], -0.12, "Violated", **_MARGIN)
+    panel.text(starts[-1] + _COUNTS_AT, -0.12, "Replications", **_MARGIN)
     for row in methods.itertuples():
-        counts = sorted(fewer[row.Index])
-        span = "\N{EN DASH}".join(map(str, dict.fromkeys(counts[:1] + counts[-1:])))
-        text = f"{row.violated} of {row.ran}" + (f"   ◢ {span}" if counts else "")
-        panel.text(starts[-1], lines.index((row.Index, False)) + 0.5, text, va="center", fontsize=8)
+        middle, span = (
+            lines.index((row.Index, False)) + 0.5,
+            dict.fromkeys([f"{row.fewest:.0f}", f"{row.most:.0f}"]),
+        )
+        panel.text(starts[-1], middle, f"{row.violated} of {row.ran}", va="center", fontsize=8)
+        if row.ran:
+            panel.text(starts[-1] + _COUNTS_AT, middle, "\N{EN DASH}".join(span), va="center", fontsize=8)
     panel.tick_params(length=0)
     panel.spines[:].set_visible(False)
     if len(every) > len(blocks):
         figure.suptitle(f"The first {len(blocks)} of {len(every)} settings; the tables have them all")
-    _legend(figure, any(fewer.values()), methods["sets"].any())
+    _legend(figure, methods["sets"].any())
     return figure
 
 
-def _legend(figure: Figure, fewer: bool, sets: bool) -> None:
+def _legend(figure: Figure, sets: bool) -> None:
     keys = {
         "FDR not violated; darker is more power": Patch(color=_SHADE(0.6)),
         "FDR violated": Patch(color=_BROKEN),
-        "Most power without a violation": Patch(facecolor="none", edgecolor="black"),
+        "Most power among the valid methods": Patch(facecolor="none", edgecolor="black"),
     }
     title = "Power above, FDR below.   ? undecided   ! failures   \N{EN DASH} does not apply   blank: not run"
-    title += "   ◢ fewer replications" if fewer else ""
     title += (
         "\nWith its sets: resolution above, FDR of all findings below. A verdict covers both FDRs."
         if sets
@@ -100,12 +100,15 @@ def _legend(figure: Figure, fewer: bool, sets: bool) -> None:
 
 
 def _ranked(summary: pd.DataFrame) -> pd.DataFrame:
-    cells = summary.assign(violated=summary["verdict"] == VIOLATED, ran=summary["completed"] > 0)
+    ran = summary["completed"] > 0
+    cells = summary.assign(ran=ran, violated=summary["verdict"] == VIOLATED, doubtful=ran & ~summary["valid"])
+    cells["count"] = summary["replications"].where(ran)
+    totals = {name: (name, "sum") for name in ("ran", "violated", "doubtful", "power")}
     methods = cells.groupby("method", sort=False).agg(
-        {"violated": "sum", "ran": "sum", "power": "sum", "sets": "any"}
+        **totals, sets=("sets", "any"), fewest=("count", "min"), most=("count", "max")
     )
     methods["idle"] = methods["ran"] == 0
-    return methods.sort_values(["idle", "violated", "power"], ascending=[True, True, False])
+    return methods.sort_values(["idle", "doubtful", "power"], ascending=[True, True, False])
 
 
 def _tile(panel: Axes, x: float, y: int, row: pd.Series, power: float, fdr: float, best: bool) -> None:
@@ -121,7 +124,7 @@ def _tile(panel: Axes, x: float, y: int, row: pd.Series, power: float, fdr: floa
         return
     violated, powered = row.verdict == VIOLATED, not np.isnan(power)
     fill = _BROKEN if violated else _SHADE(0.04 + 0.8 * power) if powered else _NO_POWER
-    edge = "black" if best and not violated else "none"
+    edge = "black" if best else "none"
     tile = Rectangle((x + 0.03, y + 0.04), 0.94, 0.92, facecolor=fill, edgecolor=edge, in_layout=False)
     panel.add_artist(tile)
     ink = "#8a2500" if violated else "white" if power > 0.65 else "black"

@@ -179,7 +179,7 @@ def paper_table(result: Summaries, options: dict[str, Any]) -> PaperTable:
     row_keys, column_keys = layout(summary, result.keys, options)
     names = chosen_measures(result.record, options["measures"], summary["sets"].any())
     contest = summary.groupby(["scenario", "amplitude", *swept(summary)]).ngroup()
-    valid = _is_valid(summary, result.record["tolerance"])
+    valid = is_valid(summary, result.record["tolerance"])
     best = {name: summary[name].where(valid).groupby(contest).transform("max") for name in names}
     contested = summary["completed"].gt(0).groupby(contest).transform("sum") > 1
     marked = next((name for name in names if name in ("fdr", "findings_fdr")), names[0])
@@ -219,7 +219,8 @@ def paper_table(result: Summaries, options: dict[str, Any]) -> PaperTable:
         [found.get((down, across, name), Entry("")) for across in columns for name in names] for down in rows
     ]
     used = {mark for entry in found.values() for mark in entry.marks}
-    note = ["Monte Carlo standard errors are in brackets."]
+    note = [] if "target_fdr" in swept(summary) else [f"The target FDR is {summary['target_fdr'][0]:g}."]
+    note.append("Monte Carlo standard errors are in brackets.")
     if any(entry.bold for entry in found.values()):
         note.append("Bold: the best of the methods that keep their FDR.")
     note += [f"{mark} {meaning}." for mark, meaning in _MARKS.items() if mark in used]
@@ -237,7 +238,7 @@ def estimate_text(mean: float, error: float | None, form: str) -> str:
     return "" if pd.isna(mean) else f"{mean:{form}}" + ("" if pd.isna(error) else f" ({error:{form}})")
 
 
-def _is_valid(summary: pd.DataFrame, tolerance: float) -> pd.Series:
+def is_valid(summary: pd.DataFrame, tolerance: float) -> pd.Series:
     """Held; or undecided, with estimates within the tolerance even if every failure had an FDP of 1."""
     rate, done, failed = summary[["fdr", "findings_fdr"]].max(axis=1), summary["completed"], summary["failed"]
     plausible = (rate * done + failed) / (done + failed) <= summary["target_fdr"] + tolerance

@@ -114,7 +114,9 @@ def plugin_warnings(result: Summaries) -> pd.DataFrame:
 
     Numbers do not distinguish.
     """
-    warned = result.replicates[["method", "warnings"]].dropna().reset_index(drop=True)
+    repeats = pd.Series([cell["key"] for cell in result.record["cells"]]).duplicated()  # in a sweep
+    rows = result.replicates[~repeats.to_numpy()[result.replicates.index]]
+    warned = rows[["method", "warnings"]].dropna().reset_index(drop=True)
     lines = warned.assign(warning=warned["warnings"].map(str.splitlines)).explode("warning").reset_index()
     lines["kind"] = lines["warning"].astype(str).str.replace(r"\d[\d.e+-]*", "", regex=True)
     kinds = lines.groupby(["method", "kind"], sort=False).agg(

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from knockbench.config.sources import path_kept
 from knockbench.config.specs import MethodSpec, ScenarioSpec
 from knockbench.errors import InputError
 from knockbench.study.keys import digest
@@ -14,6 +15,7 @@ _WORKER_BYTES = 250e6  # Python with numpy, scipy and numba's compiler
 _MATRICES = 25  # of the size of X that a knockoff method holds at its peak: copies, folds and their fits
 
 
+@path_kept()
 def check_plan(plan: Plan) -> dict[str, Any]:
     """Build every scenario, method and metric, so that bad settings stop a run before it starts.
 

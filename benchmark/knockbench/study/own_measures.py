@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from knockbench.config.sources import path_kept
 from knockbench.config.specs import about
 from knockbench.study.metrics import own_metrics
 from knockbench.study.plan import Plan
@@ -14,7 +15,7 @@ from knockbench.study.store import Store
 
 def keep_own_measures(plan: Plan, store: Store) -> None:
     """Store their values, so that a report needs none of the user's code."""
-    with global_generators_kept():
+    with global_generators_kept(), path_kept():
         store.keep_measures(plan.study.name, list(_values(plan, store)))
 
 

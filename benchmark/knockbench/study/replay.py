@@ -7,6 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from knockbench.arrays import FloatArray, IntArray
 from knockbench.checks import check_count
+from knockbench.config.sources import path_kept
 from knockbench.contract.results import Selection
 from knockbench.data.design import Design
 from knockbench.data.outcomes import Outcome
@@ -46,7 +47,7 @@ def replay_cells(plan: Plan, scenario: str | None, amplitude: float | None, repl
     cells = _only(plan.cells, "scenario", scenario, [cell.scenario.name for cell in plan.cells])
     cells = _only(cells, "amplitude", amplitude, [cell.amplitude for cell in cells])
     simulator, selections, errors = tasks.Simulator(), {}, {}
-    with threadpool_limits(1), global_generators_kept():
+    with threadpool_limits(1), global_generators_kept(), path_kept():
         cells[0].scenario.refresh()
         design = simulator.design(cells[0].recipe, replicate)
         for cell in cells:

@@ -49,8 +49,8 @@ class Tracer:
         self.seen: dict[str, set[Source]] = defaultdict(set)  # by the path of a file that was read
         self.outputs: set[str] = set()  # files that plugins make, which are no inputs even if they read them
         self.newly_read: list[str] = []
-        self.started = time.time()
-        self.known: dict[Any, str] = {}  # provenances, until the graph grows
+        self.started, self.method = time.time(), _EVERY_RESULT
+        self.known: dict[str, str] = {}  # provenances, until the graph grows
 
     def install(self) -> None:
         """Start to trace."""
@@ -61,13 +61,15 @@ class Tracer:
             name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
         ) -> Any:
             importer = (globals or sys._getframe(1).f_globals).get("__name__") or _EVERY_RESULT
+            if importer == "knockbench.config.targets":  # it fetches the adapter that one method needs
+                importer = self.method
             try:
                 module = plain_import(name, globals, locals, fromlist, level)
             except ModuleNotFoundError as error:  # a plugin may go another way without a package
                 if self._is_own(importer) and error.name and "." not in error.name:
                     self._add(self.inputs[importer], {(Source(MODULE, error.name), ABSENT)})
                 raise
-            if self._is_own(importer):
+            if self._is_own(importer) or importer == self.method:
                 full = module.__name__ if level else name
                 members = [f"{full}.{each}" for each in fromlist or () if f"{full}.{each}" in sys.modules]
                 self._link([importer], [full, *members])
@@ -90,32 +92,33 @@ class Tracer:
 
         provenance.packaged_folders()
         builtins.__import__ = traced_import  # type: ignore[assignment]
-        importlib.import_module = knockbench.import_module = traced_import_module  # type: ignore[attr-defined]
+        importlib.import_module = vars(knockbench)["import_module"] = traced_import_module
         SourceFileLoader.get_code = traced_get_code  # type: ignore[assignment, method-assign]
         sys.addaudithook(self._audit)
 
-    def begin(self) -> None:
-        """Note that a task starts."""
-        self.started = time.time()
+    def begin(self, settings: dict[str, Any]) -> None:
+        """Note that a task starts, for the method with these settings."""
+        self.started, self.method = time.time(), repr(settings)
 
-    def provenance(self, key: Any, parts: list[dict[str, Any]]) -> str:
-        """All that the parts with these settings have used so far. `key` stands for the settings."""
+    def provenance(self, parts: list[dict[str, Any]]) -> str:
+        """All that the task's method and the scenario's parts, with these settings, have used so far."""
+        key = repr(parts)
         while self.newly_read:
             if not os.path.isfile(path := self.newly_read.pop()):
                 self._add(self.outputs, {path})
         if key not in self.known:
             modules = [module for target in targets(parts) for module in modules_of(target)]
-            self.uses[root := repr(key)] |= {_EVERY_RESULT}
-            self._link([root], modules)
+            self.uses[key] |= {_EVERY_RESULT, self.method}
+            self._link([key], modules)
             anchor = next((module for module in modules if self.own.get(module)), "")
             for text in strings(parts):  # compiled readers open their files unseen
-                self._read(text, [root], anchor)
+                self._read(text, [key], anchor)
             named = [module for module in modules if not self._is_own(module) and self._node(module)]
             files = {module: module_file(module, self.path) for module in named}
             inputs = {
                 (Source(MODULE, name), provenance.recent_digest(file)) for name, file in files.items() if file
             }
-            self.known[key] = provenance.as_text(inputs | self._reached(root))
+            self.known[key] = provenance.as_text(inputs | self._reached(key))
         return self.known[key]
 
     def _reached(self, root: str) -> set[tuple[Source, str]]:

@@ -67,7 +67,6 @@ class _Desk:
         warnings.showwarning = self._note_warning
 
     def answer(self, request: str, *arguments: Any) -> None:
-        self.tracer.begin()
         answers: dict[str, Any] = {"objects": self._keep, "learn": self._learn, "run": self._run}
         answers[request](*arguments)
 
@@ -78,6 +77,7 @@ class _Desk:
         *fields, cases = sent
         recipe = Recipe._make([*fields, {cell: Case(*case) for cell, case in cases.items()}])
         self.recipes[recipe.key] = recipe
+        self.tracer.begin(recipe.settings)
         self.tasks.load(recipe.settings)
         if rehearse:
             self._clock(-COMPILE_SECONDS)
@@ -88,6 +88,7 @@ class _Desk:
     def _run(self, key: str, replicate: int, cells: list[str]) -> None:
         """Reply None once the method is prepared, and then with each cell's result."""
         recipe = self.recipes[key]
+        self.tracer.begin(recipe.settings)
         replication = self.tasks.Replication(self.simulator, recipe, replicate, self._clock)
         replication.prepare(recipe.cases[cells[0]].fdr)
         self._reply(None)
@@ -99,7 +100,7 @@ class _Desk:
                 if recent_digest(path) != state:
                     result = Result(FAILED, f"{path} changed while the study ran")
             parts = [recipe.settings, recipe.covariates, case.signal, case.outcome]
-            provenance = "" if result.status == FAILED else self.tracer.provenance(repr(parts), parts)
+            provenance = "" if result.status == FAILED else self.tracer.provenance(parts)
             warned, self.warned = "\n".join(dict.fromkeys([*of_all, *self.warned])), []
             result = result._replace(message=_storable(result.message), warnings=_storable(warned))
             self._reply([*result[:-1], self.told.get(provenance, provenance)])
