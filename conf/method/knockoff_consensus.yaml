@@ -3,5 +3,5 @@ label: Consensus knockoffs
 _target_: knockbench.ConsensusMethod
 draws: 3
 copies: 3
-sweeps: 200
+sweeps: 120
 clusters: null

@@ -41,7 +41,7 @@ class ConsensusMethod(Method):
 
     draws: int = 3
     copies: int = 3
-    sweeps: int = 200
+    sweeps: int = 120
     clusters: float | str | None = None
 
     takes = TAKES | {"groups"}

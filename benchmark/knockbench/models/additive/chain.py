@@ -9,10 +9,10 @@ from knockbench.arrays import BoolArray, FloatArray, IntArray, Rng
 from knockbench.models.additive import moves, prior
 from knockbench.models.additive.columns import Columns, Effects
 from knockbench.models.additive.regression import Regression
+from knockbench.models.additive.search import ALIKE
 from knockbench.models.additive.shapes import PRODUCT
 
 SWEEPS = 4  # between draws of the prior, which cost as much as that
-_ALIKE = 0.4  # the correlation from which one effect may be exchanged for another in one move
 _MOST_EFFECTS = 400  # in one model; the moves' cost grows with the square
 # The variance that the background explains, over the noise's, and its prior. Half of that is on none.
 _BACKGROUND = np.array([0, 0.1, 0.3, 1, 3, 10, 30])
@@ -161,7 +161,7 @@ def _candidates(
     width, is_product = np.bincount(slot), effects.kind == PRODUCT
     ways = width[slot[effects.column]] * np.bincount(layout.role)[role]
     ways = ways * np.where(is_product, width[slot[effects.partner]], 1)
-    alike = np.abs(fit.gram[:count, :count]) > _ALIKE * fit.adjustment.working.shrinkage**2
+    alike = np.abs(fit.gram[:count, :count]) > ALIKE * fit.adjustment.working.shrinkage**2
     candidates = moves.Candidates(
         kind=effects.kind,
         slot=first,

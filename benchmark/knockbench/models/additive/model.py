@@ -25,7 +25,9 @@ TAKES = frozenset(
 )
 WARM_ROUNDS = (3, 14)  # the least and the most; a link or a separable outcome takes many steps to settle
 WARM_DRAWS = 6  # in each of them
-KEPT_ROUNDS = 2
+LONGEST = 16  # times the least number of sweeps, for a chain that mixes slowly
+_PRECISION = 0.025  # the Monte Carlo error of the likely units' chances, as a share of their sum
+_BATCHES = 8  # whose means estimate that error
 _SETTLED = 0.01  # a change in the predictor of so small a share of the noise's variance is none
 _OFTEN = 0.2  # the share of sweeps from which an effect counts as part of the model, for the search
 _DIRECTIONS = 24  # of the background, at most; and one for every ten rows or units
@@ -81,7 +83,7 @@ class AdditiveModel:
         self.free = 1 - np.vecdot(explained, explained)
 
     def sample(self, y: Outcome, sweeps: int, rng: Rng) -> Posterior:
-        """Run one chain, and keep about `sweeps` sweeps after its warm-up."""
+        """Run one chain, and keep `sweeps` sweeps after its warm-up, or more if its chances are noisy."""
         columns, rows, n, mains = self.columns, self.rows, len(y), y.predictors
         treated = len(rows.contrasts) > 0
         if treated and mains > 1:
@@ -98,19 +100,21 @@ class AdditiveModel:
         background = np.tile(rows.background[: len(rows.background) // mains], (mains, 1))
         background_term = np.repeat(np.arange(mains), len(background) // mains)
 
+        shrinkage = 1.0
         predictors, fixed = likelihood.start[None], rows.fixed
         kept: list[sparse.csr_array] = []
-        warm, rounds = False, 0
-        while len(kept) < KEPT_ROUNDS:
+        warm, rounds, done = False, 0, 0
+        while len(kept) < 2 or (done < LONGEST * sweeps and _is_noisy(kept)):
             working = likelihood.approximate(predictors)
             adjustment = Adjustment(fixed, mains, working)
             effects = search.candidates(present, adjustment)
             values = np.vstack([columns.values(effects), background])
             fit = Regression(values, np.append(effects.term, background_term), len(background), adjustment)
-            draws = max(sweeps // (KEPT_ROUNDS * chain.SWEEPS), 2) if warm else WARM_DRAWS
+            draws = max(max(sweeps, done) // (2 * chain.SWEEPS), 2) if warm else WARM_DRAWS
             run = chain.run(columns, effects, fit, layout, state, draws, rng)
             if warm:
                 kept.append(self._active(effects, run, layout))
+                done += len(run.seen)
             by_term = fit.predictor(run.coefficients[0 if warm else 2 :][-16:])
             earlier, predictors = predictors, np.einsum("dtn,tkn->dkn", by_term, placement)
             if treated:  # a misfit of what acts in all rows must not pass for a difference between the arms
@@ -118,8 +122,9 @@ class AdditiveModel:
             present = self._present(effects, run, state, layout)
             rounds += 1
             settled = _settled(earlier, predictors, state.precision * working.loading[:mains].max(axis=1))
+            settled &= working.shrinkage > 0.95 * shrinkage  # a fit that separates the rows keeps on growing
+            shrinkage = working.shrinkage
             warm = warm or rounds >= WARM_ROUNDS[1] or (rounds >= WARM_ROUNDS[0] and settled)
-        self.rounds = rounds
         return Posterior(sparse.vstack(kept, format="csr"), predictors.mean(axis=0))
 
     def _start(self, layout: chain.Layout) -> Present:
@@ -153,6 +158,15 @@ class AdditiveModel:
         slots = self.columns.slot[np.append(effects.column[effect], effects.partner[effect])]
         shape = len(run.seen), self.columns.blocks * self.columns.units
         return sparse.csr_array((np.ones(len(slots), bool), (np.tile(sweep, 2), slots)), shape)
+
+
+def _is_noisy(kept: list[sparse.csr_array]) -> bool:
+    """Whether the chances of the likely units are too uncertain for another seed to give the same list."""
+    active = sparse.vstack(kept, format="csr")
+    likely = active[:, active.mean(axis=0) > _OFTEN].toarray()
+    batches = np.array([batch.mean(axis=0) for batch in np.array_split(likely, _BATCHES)])
+    errors = batches.std(axis=0, ddof=1) / np.sqrt(_BATCHES)
+    return bool(errors.sum() > _PRECISION * max(batches.mean(axis=0).sum(), 1))
 
 
 def _settled(earlier: FloatArray, later: FloatArray, weight: FloatArray) -> bool:

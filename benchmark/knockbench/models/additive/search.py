@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knockbench.arrays import FloatArray, IntArray
+from knockbench.arrays import BoolArray, FloatArray, IntArray
 from knockbench.models.additive import shapes
 from knockbench.models.additive.columns import Columns, Effects
 from knockbench.models.additive.prior import FURTHER_SHAPE
@@ -17,6 +17,9 @@ from knockbench.models.additive.regression import Adjustment
 CANDIDATES = (200, 4)  # effects of one column: so many, and so many more for each effect in the model
 PRODUCTS = (20, 8)  # the same for products
 _ANCHORS = 32  # columns whose products with all others are tried: so many by their effects, and by the spread
+ALIKE = 0.4  # the correlation from which one effect may take another's place in one move
+_LEAST_PRODUCT = 2.0  # the z-score below which no product has odds that matter
+_REWEIGH = 0.1  # so much of the weight must move between rows before the shapes' norms are computed anew
 _LEAST_KIND = 0.01  # the least odds of a shape, so that one that the model lacks can still be found
 
 
@@ -35,101 +38,109 @@ class Search:
 
     def __init__(self, columns: Columns, free: FloatArray) -> None:
         self.columns, self.free = columns, free.clip(0.02).astype(np.float32)[:, None]
-        self.weight: FloatArray | None = None
-        self.norms: list[FloatArray] = []
+        self.weight, self.norms = np.zeros(0), np.zeros(0)
 
     def candidates(self, present: Present, adjustment: Adjustment) -> Effects:
         """The present effects, and then the likeliest others."""
-        columns, effects = self.columns, present.effects
-        pull = (present.precision * adjustment.pull()).astype(np.float32)
-        self._weigh(np.sum(adjustment.working.loading**2, axis=1).astype(np.float32))
-        assert self.weight is not None
-        members, place = np.unique([effects.column, effects.partner], return_inverse=True)
-        alike = np.abs(columns.score[members] @ columns.score.T) / pull.shape[1]
-        first, second = place.reshape(2, -1)
+        columns, effects, working = self.columns, present.effects, adjustment.working
+        weight = np.sum(working.loading**2, axis=1)
+        total = weight.sum(axis=1, keepdims=True)
+        self._weigh((weight / total).astype(np.float32))
+        pull = (present.precision * adjustment.pull() / np.sqrt(total)).astype(np.float32)
+        active = np.zeros(columns.blocks * columns.units, bool)
+        active[columns.slot[effects.column]] = active[columns.slot[effects.partner]] = True
+        active = active[columns.slot]
 
-        odds = np.empty((len(pull), len(columns.unit), shapes.PRODUCT), np.float32)
-        for term, vector in enumerate(pull):
-            z = np.abs(shapes.products(columns.raw, columns.score, vector)) / self.norms[term]
-            slot_odds = present.log_odds[term, columns.block]
-            active = np.isin(columns.slot, columns.slot[members])
-            prior = np.where(active, np.maximum(np.log(FURTHER_SHAPE), slot_odds), slot_odds)
-            odds[term] = z**2 / 2 + prior[:, None] + np.log(present.kind_odds[:-1].clip(_LEAST_KIND))
-            for kind in np.unique(effects.kind[effects.term == term]):
-                if kind != shapes.PRODUCT:
-                    which = (effects.kind == kind) & (effects.term == term)
-                    exchange = _exchange(z[:, kind], alike[first[which]], present.size[which])
-                    odds[term, :, kind] = np.maximum(
-                        odds[term, :, kind], exchange + slot_odds - slot_odds.max()
-                    )
-            odds[term, :, 1:][~columns.curved] = -np.inf
-            odds[term, ~np.isfinite(slot_odds)] = -np.inf
-        terms, column, kind = _largest(odds, CANDIDATES[0] + CANDIDATES[1] * len(effects.kind))
-        found = [effects, Effects(column, kind, column, terms)]
-
-        residual = np.sum(adjustment.working.residual**2, axis=0).astype(np.float32)
-        anchors = self._anchors(present, residual)
-        for term in range(adjustment.terms):
-            z = np.abs((columns.score[anchors] * pull[term]) @ columns.score.T) / np.sqrt(
-                self.weight[term].sum()
-            )
-            slot_odds = present.log_odds[term, columns.block]
-            prior = np.where(np.isin(columns.slot, columns.slot[members]), 0, slot_odds).astype(np.float32)
-            paired = z**2 / 2 + prior + prior[anchors, None]
-            products = np.flatnonzero((effects.kind == shapes.PRODUCT) & (effects.term == term))
-            for k in products:
-                for kept, replaced in ((first[k], second[k]), (second[k], first[k])):
-                    row = np.searchsorted(anchors, members[kept])
-                    exchange = _exchange(z[row], alike[[replaced]], present.size[[k]])
-                    paired[row] = np.maximum(paired[row], exchange + slot_odds - slot_odds.max())
-            paired[columns.unit[anchors, None] == columns.unit] = -np.inf
-            row, other = _largest(paired, PRODUCTS[0] + PRODUCTS[1] * len(products))
-            pair, same = np.sort([anchors[row], other], axis=0), np.ones(len(row), np.int64)
-            found.append(Effects(pair[0], shapes.PRODUCT * same, pair[1], term * same))
-
+        found = [effects, self._shapes(present, pull, active)]
+        anchors = self._anchors(present, np.sum(working.residual**2, axis=0))
+        found += [self._products(present, term, pull[term], active, anchors) for term in range(adjustment.terms)]
         every = np.hstack(found)
         key = np.ravel_multi_index(tuple(every), every.max(axis=1, initial=0) + 1)
         return Effects(*np.ascontiguousarray(every[:, np.sort(np.unique(key, return_index=True)[1])]))
 
+    def _shapes(self, present: Present, pull: FloatArray, active: BoolArray) -> Effects:
+        """Effects of one column, by their odds of joining the model or of taking another's place in it."""
+        columns, effects = self.columns, present.effects
+        z = np.abs([shapes.products(columns.raw, columns.score, vector) for vector in pull]) / self.norms
+        slot_odds = present.log_odds.astype(np.float32)[:, columns.block]
+        odds = z * z / 2
+        odds += np.where(active, np.maximum(np.float32(np.log(FURTHER_SHAPE)), slot_odds), slot_odds)[..., None]
+        odds += np.log(present.kind_odds[:-1].clip(_LEAST_KIND), dtype=np.float32)
+
+        own = np.flatnonzero(effects.kind != shapes.PRODUCT)
+        which, column, alike = self._alike(effects.column[own])
+        at = effects.term[own[which]], column, effects.kind[own[which]]
+        handicap = slot_odds[at[:2]] - present.log_odds[at[0], 0]
+        np.maximum.at(odds, at, _exchange(z[at], alike, present.size[own[which]]) + handicap)
+        odds[~np.isfinite(self.norms) | ~np.isfinite(slot_odds)[..., None]] = -np.inf
+        term, column, kind = _largest(odds, CANDIDATES[0] + CANDIDATES[1] * len(effects.kind))
+        return Effects(column, kind, column, term)
+
+    def _products(
+        self, present: Present, term: int, pull: FloatArray, active: BoolArray, anchors: IntArray
+    ) -> Effects:
+        """Likewise for products of an anchor and any column, in one term."""
+        columns, effects = self.columns, present.effects
+        z = np.abs((columns.score[anchors] * pull) @ columns.score.T)
+        slot_odds = present.log_odds[term, columns.block]
+        prior = np.where(active, 0, slot_odds)
+        row, other = np.divmod(np.flatnonzero(z > _LEAST_PRODUCT), z.shape[1])
+        odds = z[row, other] ** 2 / 2 + prior[anchors[row]] + prior[other]
+
+        own = np.flatnonzero((effects.kind == shapes.PRODUCT) & (effects.term == term))
+        members = np.array([effects.column[own], effects.partner[own]])
+        which, column, alike = self._alike(members.ravel())
+        kept = np.searchsorted(anchors, members[::-1].ravel()[which])
+        exchange = _exchange(z[kept, column], alike, np.tile(present.size[own], 2)[which])
+        row, other = np.append(row, kept), np.append(other, column)
+        odds = np.append(odds, exchange + slot_odds[column] - present.log_odds[term, 0])
+
+        odds[columns.unit[anchors[row]] == columns.unit[other]] = -np.inf
+        (best,) = _largest(odds, PRODUCTS[0] + PRODUCTS[1] * len(own))
+        first, second = np.sort([anchors[row[best]], other[best]], axis=0)
+        return Effects(first, np.full(len(best), shapes.PRODUCT), second, np.full(len(best), term))
+
+    def _alike(self, members: IntArray) -> tuple[IntArray, IntArray, FloatArray]:
+        """Pairs of a place among `members` and a column that is like it, with their absolute correlation."""
+        score = self.columns.score
+        alike = np.abs(score[members] @ score.T).ravel()
+        pairs = np.flatnonzero(alike > ALIKE * score.shape[1])
+        return *np.divmod(pairs, len(score)), alike[pairs] / score.shape[1]
+
     def _weigh(self, weight: FloatArray) -> None:
-        """Keep `norms`, of the centred shapes in each term, true to the rows' weights (terms, n)."""
-        if self.weight is not None and np.allclose(
-            weight / weight.sum(), self.weight / self.weight.sum(), 0.2, 0
-        ):
-            self.norms = [norms * np.sqrt(weight.sum() / self.weight.sum()) for norms in self.norms]
-            self.weight = self.weight * (weight.sum() / self.weight.sum())
+        """Keep `norms` near the shapes' standard deviations under the weights (terms, n), which sum to 1."""
+        if self.weight.size and np.abs(weight - self.weight).sum(axis=1).max() < _REWEIGH:
             return
-        self.weight, self.norms = weight, []
-        for row in weight:
-            total = shapes.squares(self.columns.raw, self.columns.score, row)
-            centred = total - shapes.products(self.columns.raw, self.columns.score, row) ** 2 / row.sum()
-            self.norms.append(np.where(centred > 1e-4 * total, np.sqrt(np.abs(centred) * self.free), np.inf))
+        raw, score = self.columns.raw, self.columns.score
+        total = np.array([shapes.squares(raw, score, row) for row in weight])
+        centred = total - np.array([shapes.products(raw, score, row) for row in weight]) ** 2
+        self.weight, self.norms = weight, np.sqrt(np.abs(centred) * self.free)
+        self.norms[centred <= 1e-4 * total] = np.inf
+        self.norms[:, ~self.columns.curved, 1:] = np.inf
 
     def _anchors(self, present: Present, squared_residual: FloatArray) -> IntArray:
         """Columns that may be part of a product. Where one is far from 0, the residuals are more spread."""
         effects, columns = present.effects, self.columns
         excess = np.minimum(squared_residual, np.quantile(squared_residual, 0.98))
         excess = (excess - excess.mean()).astype(np.float32)
-        spread = shapes.products(columns.raw, columns.score, excess)[:, 2] / self.norms[0][:, 2]
+        spread = shapes.products(columns.raw, columns.score, excess)[:, 2] / self.norms[0, :, 2]
         spread[~np.isfinite(present.log_odds[0, columns.block])] = -np.inf
         strongest = effects.column[np.argsort(-present.size)[:_ANCHORS]]
         products = effects.take(effects.kind == shapes.PRODUCT)
-        return np.unique(
-            np.concatenate([*_largest(spread, _ANCHORS), strongest, products.column, products.partner])
-        )
+        return np.unique(np.concatenate([*_largest(spread, _ANCHORS), strongest, products.column, products.partner]))
 
 
 def _exchange(z: FloatArray, alike: FloatArray, size: FloatArray) -> FloatArray:
-    """The rough log odds that each column takes the place of one of some effects.
+    """The rough log odds that a column takes the place of an effect.
 
     Without an effect of z-score s, a column that correlates c with it has a z-score of up to z + c s.
     """
-    size = size.astype(np.float32)[:, None]
-    return np.where(alike > 0.4, ((z + alike * size) ** 2 - size**2) / 2, -np.inf).max(axis=0)
+    return (((z + alike * size) ** 2 - size**2) / 2).astype(np.float32)
 
 
 def _largest(odds: FloatArray, count: int) -> tuple[IntArray, ...]:
     """The indexes of the largest finite values."""
     flat = odds.ravel()
-    best = np.argpartition(flat, -count)[-count:] if count < len(flat) else np.arange(len(flat))
-    return np.unravel_index(np.sort(best[np.isfinite(flat[best])]), odds.shape)
+    least = np.partition(flat, -count)[-count] if count < len(flat) else -np.inf
+    best = np.flatnonzero((flat >= least) & (flat > -np.inf))
+    return np.unravel_index(best[np.argsort(-flat[best], kind="stable")[:count]], odds.shape)
