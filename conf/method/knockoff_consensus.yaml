@@ -1,7 +1,7 @@
 description: "The default: a Bayesian sparse model in which every variable must beat knockoffs of itself"
 label: Consensus knockoffs
 _target_: knockbench.ConsensusMethod
-draws: 3
-copies: 3
+draws: auto
+copies: auto
 sweeps: 120
 clusters: null

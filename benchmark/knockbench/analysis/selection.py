@@ -16,7 +16,7 @@ from knockbench.methods import interface
 _STREAM = 0x6B6E6F63
 
 
-def default_method(treated: bool = False) -> str:
+def default_method() -> str:
     """The method that runs when none is named."""
     return "knockoff_consensus"
 

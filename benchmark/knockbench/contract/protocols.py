@@ -63,6 +63,16 @@ class Method(Plugin, Protocol):
         return True
 
     @property
+    def conditional(self) -> bool:
+        """Whether it tests each variable given all the others."""
+        return False
+
+    @property
+    def covariate_model(self) -> "CovariateModel | None":
+        """The model of X on which its guarantee rests, if any, for a report to check."""
+        return None
+
+    @property
     def one_fit(self) -> bool:
         """Whether one fit serves every target: the selection at q is then `least_fdr <= q`, with no sets."""
         return not self.targets_fdr
@@ -92,6 +102,7 @@ class Method(Plugin, Protocol):
             references=self.references,
             caveat=self.caveat,
             targets_fdr=self.targets_fdr,
+            conditional=self.conditional,
             **texts,
         )
 
@@ -161,6 +172,11 @@ class CovariateModel(Plugin, Protocol):
     def fixed_x(self) -> bool:
         """Whether its knockoffs treat X as fixed, and so need a sufficient statistic and a linear model."""
         return False
+
+    @property
+    def caveat(self) -> str:
+        """Why its knockoffs carry no guarantee, as a clause, if they do not."""
+        return ""
 
     @property
     def several_copies(self) -> bool:

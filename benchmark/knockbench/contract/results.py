@@ -114,6 +114,8 @@ class Account:
         A warning for the top of the report, if the FDR is not controlled.
     targets_fdr : bool
         Whether the target had any effect.
+    conditional : bool
+        Whether each variable was tested given all the others.
     scores, stability : str
         What the scores mean, and what the stability does.
     nothing : str
@@ -125,6 +127,7 @@ class Account:
     references: Sequence[str] = ()
     caveat: str = ""
     targets_fdr: bool = True
+    conditional: bool = False
     scores: str = ""
     stability: str = ""
     nothing: str = "No variable had enough evidence for this method to keep it."

@@ -6,7 +6,7 @@ import numpy as np
 
 from knockbench.arrays import FloatArray, IntArray
 from knockbench.checks import check_between
-from knockbench.contract.protocols import CovariateModel
+from knockbench.contract.protocols import Plugin
 from knockbench.data.design import INPUTS, Design
 from knockbench.data.units import Units, find_units
 from knockbench.errors import InputError, NotApplicable
@@ -43,8 +43,8 @@ def check_clusters(clusters: object) -> None:
         check_between("clusters", clusters, 0, 1)
 
 
-def find_tested(design: Design, clusters: float | str | None, model: CovariateModel) -> Tested:
-    """What `model` must make knockoffs of. Without given groups, `clusters` may form some."""
+def find_tested(design: Design, clusters: float | str | None, model: Plugin) -> Tested:
+    """What `model`, usually a sampler, must test. Without given groups, `clusters` may form some."""
     X = np.ascontiguousarray(design.X)  # sums then round alike, however the caller's matrix is laid out
     groups = design.groups
     if groups is None and clusters is not None:

@@ -8,19 +8,29 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from knockbench.arrays import FloatArray, IntArray, Rng
-from knockbench.checks import check_count
+from knockbench.arrays import FloatArray, Rng
+from knockbench.checks import check_count, check_memory
 from knockbench.contract.protocols import Method, Selector, described
 from knockbench.contract.results import Account, Selection
 from knockbench.covariates.copula.model import FactorGraphSampler
 from knockbench.data.design import Design
 from knockbench.data.outcomes import Outcome
-from knockbench.knockoffs.filter import match
-from knockbench.knockoffs.tested import Tested, check_clusters, find_tested
+from knockbench.knockoffs.tested import check_clusters, find_tested
 from knockbench.methods.knockoff_account import CANDES
+from knockbench.methods.posterior_findings import Evidence, pooled, posterior_findings
 from knockbench.models.additive.columns import Columns
 from knockbench.models.additive.model import TAKES, AdditiveModel, Rows
-from knockbench.testing.posterior import NEWTON, find_sets, least_fdr
+from knockbench.testing.posterior import NEWTON
+
+# A variable's knockoffs count its errors as far as the others leave it unexplained: not at all below the
+# first share, and wholly from the second. What a covariate model explains is where it can be wrong.
+TRUSTED = (0.2, 0.8)
+COPIES = (3, 10)  # the least and the most of "auto", which takes about `_KNOCKOFFS` in all
+_KNOCKOFFS = 3000  # so many cost less to search than the chain does to run
+DRAWS = (3, 12)  # likewise; a table of `_CELLS` values or fewer may have the most
+_CELLS = 50_000
+_AGREEMENT = 0.95  # the overlap of lists from resampled draws, at which "auto" takes no more
+_BYTES = 90  # for each cell of X at the peak, apart from its copies
 
 
 @dataclass(frozen=True)
@@ -29,48 +39,61 @@ class ConsensusMethod(Method):
 
     Parameters
     ----------
-    draws : int
+    draws : int or "auto"
         Chains, each with knockoffs of its own. `stability` is the share of them that select a variable.
-    copies : int
-        Knockoffs of each variable in each draw.
+        "auto" is 3, and for a small table up to 12 while they disagree.
+    copies : int or "auto"
+        Knockoffs of each variable in each draw. "auto" is 3, and up to 10 for few variables.
     sweeps : int
-        That each chain keeps after its warm-up.
+        The least that each chain keeps after its warm-up. One that mixes slowly runs longer.
     clusters : float, "auto" or None
         Without given groups, select clusters of columns with this mean absolute correlation; "auto" is 0.7.
     """
 
-    draws: int = 3
-    copies: int = 3
+    draws: int | str = "auto"
+    copies: int | str = "auto"
     sweeps: int = 120
     clusters: float | str | None = None
 
     takes = TAKES | {"groups"}
     description = "consensus knockoffs"
     references = (CANDES, NEWTON)
+    conditional = True
+    covariate_model = FactorGraphSampler()
 
     def __post_init__(self) -> None:
-        check_count("draws", self.draws)
-        check_count("copies", self.copies)
+        for name in ("draws", "copies"):
+            if getattr(self, name) != "auto":
+                check_count(name, getattr(self, name))
         check_count("sweeps", self.sweeps, least=5)
         check_clusters(self.clusters)
 
     def prepare(self, design: Design, fdr: float, rng: Rng) -> Selector:
         """Fit the model of the covariates. Knockoffs are drawn for each outcome, so as not to be stored."""
-        sampler = FactorGraphSampler()
-        tested = find_tested(design, self.clusters, sampler)
+        n, p = design.X.shape
+        copies = int(np.clip(_KNOCKOFFS // p, *COPIES) if self.copies == "auto" else self.copies)
+        check_memory(f"fitting {n:,} x {p:,} values and {copies:,} copies", n * p * (_BYTES + 12 * copies))
+        fewest = most = DRAWS[0] if self.draws == "auto" else int(self.draws)
+        if self.draws == "auto":
+            most = int(np.clip(DRAWS[1] * _CELLS // (n * p), *DRAWS))
+        tested = find_tested(design, self.clusters, self.covariate_model)
         design = tested.design
         originals = Columns.of(design.X, design.categorical, tested.unit)
-        rows, fitted = Rows.of(design, originals, rng), sampler.fit(design, rng)
-        matched = match(design.X, np.take_along_axis(design.X, fitted.resample(rng).T, axis=0))
+        rows, fitted = Rows.of(design, originals, rng), self.covariate_model.fit(design, rng)
+        own_share = np.bincount(tested.unit, fitted.own_share) / np.bincount(tested.unit)
+        trust = np.interp(own_share, TRUSTED, (0, 1))
 
-        def chain(y: Outcome, rng: Rng) -> sparse.csr_array:
-            columns = originals.with_copies([fitted.resample(rng) for _ in range(self.copies)])
-            model = AdditiveModel(columns, rows, known=True)
-            return genuine(model.sample(y, self.sweeps, rng).active, self.copies)
+        def chain(y: Outcome, rng: Rng) -> Evidence:
+            columns = originals.with_copies([fitted.resample(rng) for _ in range(copies)])
+            found = AdditiveModel(columns, rows, known=True).sample(y, self.sweeps, rng)
+            return Evidence(genuine(found.active, copies), found.copy_odds.reshape(copies + 1, -1)[1:])
 
         def select(y: Outcome, fdr: float, rng: Rng) -> Selection:
-            chains = [chain(y, own) for own in rng.spawn(self.draws)]
-            return replace(report(chains, tested, originals, fdr), match=matched)
+            chains = [chain(y, rng) for _ in range(fewest)]
+            while len(chains) < most and _agreement(chains, trust, fdr, rng) < _AGREEMENT:
+                chains += [chain(y, rng) for _ in range(min(fewest, most - len(chains)))]
+            found = posterior_findings(chains, trust, tested, originals, fdr)
+            return replace(found, details={"draws": len(chains), "copies": copies})
 
         return select
 
@@ -84,15 +107,17 @@ class ConsensusMethod(Method):
                 "without the outcome from each variable's distribution given the others.",
                 "A variable's evidence is its posterior probability of an effect, discounted by the share of "
                 "effects that fell on knockoffs, and averaged over independent draws of them.",
-                "We reported the longest list whose mean evidence met the target, and sets of correlated "
-                "variables where the data could not tell which of them mattered.",
+                "We reported the longest list whose FDR, as estimated from the evidence and from how often "
+                "knockoffs reached it, met the target, and sets of correlated variables where the data could "
+                "not tell which of them mattered.",
             ],
-            guarantee="The FDR is controlled, on average over the prior, if the model of the outcome is "
-            "right. The knockoffs guard against faults in that model; that protection has been measured in "
-            "simulations on real covariates, and is not proved.",
+            guarantee="The estimate of the FDR rests on models of the outcome and of the covariates. That it "
+            "holds has been measured in simulations on real covariates, and is not proved.",
             references=self.references,
+            conditional=True,
             scores="A score is the variable's evidence: its chance of a genuine effect, from 0 to 1.",
-            stability=f"Stability is the share of {self.draws} independent draws that select the variable.",
+            stability=f"Stability is the share of {found.details['draws']} independent draws of the "
+            "knockoffs that select the variable.",
             nothing=f"No variable had enough evidence for a list with an FDR of {fdr:g}.",
         )
 
@@ -109,25 +134,11 @@ def genuine(active: sparse.csr_array, copies: int) -> sparse.csr_array:
     return own.multiply(np.maximum(1 - spurious, 0)[:, None]).tocsr()
 
 
-def report(chains: list[sparse.csr_array], tested: Tested, columns: Columns, fdr: float) -> Selection:
-    """The findings among all of the design's columns, from each chain's draws (sweeps, units)."""
-    units, draws = tested.units, sparse.vstack(chains, format="csc")
-    chance: FloatArray = draws.mean(axis=0)
-    least = least_fdr(chance)
-    stability = np.mean([least_fdr(chain.mean(axis=0)) <= fdr for chain in chains], axis=0)
-    sets: list[IntArray] = []
-    if tested.labels is None:
-        # Exact duplicates cannot be told apart, so they are only ever found as a set.
-        alone = np.bincount(units.label[units.label >= 0]) == 1
-        least = np.ones(len(chance))
-        least[alone] = least_fdr(chance[alone])
-        scores = columns.score[np.unique(columns.unit, return_index=True)[1]]
-        sets = find_sets(draws, least > fdr, ~alone, scores, fdr)
-    return Selection(
-        np.flatnonzero(units.spread(least <= fdr)),
-        units.spread(chance),
-        sets=[np.flatnonzero(np.isin(units.label, members)) for members in sets],
-        groups=tested.labels,
-        least_fdr=np.where(units.label < 0, 1.0, units.spread(least)),
-        stability=units.spread(stability),
-    )
+def _agreement(chains: list[Evidence], trust: FloatArray, fdr: float, rng: Rng) -> float:
+    """The mean overlap, as intersection over union, of the list with those from resampled chains."""
+    listed, overlaps = pooled(chains, trust)[1] <= fdr, []
+    for picks in rng.integers(len(chains), size=(20, len(chains))):
+        other = pooled([chains[k] for k in picks], trust)[1] <= fdr
+        either = np.sum(listed | other)
+        overlaps.append(np.sum(listed & other) / either if either else 1.0)
+    return float(np.mean(overlaps))

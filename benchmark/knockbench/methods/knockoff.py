@@ -8,20 +8,21 @@ from typing import Any
 import numpy as np
 
 from knockbench.arrays import FloatArray, Rng
-from knockbench.checks import check_choice, check_count
+from knockbench.checks import check_choice, check_count, check_memory
 from knockbench.contract.adapter import as_covariate_model, as_statistic
 from knockbench.contract.protocols import CovariateModel, Draw, Method, Selector, Statistic
 from knockbench.contract.results import Account, Match, Selection
-from knockbench.data.design import ROW_INPUTS, Design
+from knockbench.data.design import ORACLE_INPUTS, ROW_INPUTS, Design
 from knockbench.data.outcomes import NEEDS, Outcome
 from knockbench.errors import InputError
 from knockbench.knockoffs.filter import Scorer, checked_knockoffs, match, prepare_scores
 from knockbench.knockoffs.tested import Tested, check_clusters, find_tested
 from knockbench.methods.knockoff_account import Rule, account
-from knockbench.testing import thresholds
+from knockbench.testing import false_counts, thresholds
 
 MOST_COPIES = 10  # more make the copies too like their original
 MOST_CELLS = 52_000_000  # of the matrix of all copies, beyond which `copies="auto"` economises
+_BYTES = 32  # for each cell of those copies, at the peak
 DRAWS_SHOWN = 5  # a report's stability then comes in steps of a fifth
 
 
@@ -47,6 +48,10 @@ class KnockoffMethod(Method):
         Select from all draws by their e-values, instead of from the first.
     clusters : float, "auto" or None
         Without given groups, select clusters of columns with this mean absolute correlation; "auto" is 0.7.
+    control : {"fdr", "pfer", "kfwer"}
+        The FDR; or the expected number of false discoveries, at `false_discoveries`; or the chance of
+        `false_discoveries` or more, at the target.
+    false_discoveries : int
     """
 
     sampler: Any
@@ -57,6 +62,10 @@ class KnockoffMethod(Method):
     draws: int = 1
     derandomise: bool = False
     clusters: float | str | None = None
+    control: str = "fdr"
+    false_discoveries: int = 1
+
+    conditional = True
 
     def __post_init__(self) -> None:
         model, statistic = self._model, self._statistic
@@ -65,6 +74,10 @@ class KnockoffMethod(Method):
         check_choice("derandomise", self.derandomise, (False, True))
         check_count("draws", self.draws)
         check_clusters(self.clusters)
+        check_choice("control", self.control, ("fdr", "pfer", "kfwer"))
+        check_count("false_discoveries", self.false_discoveries)
+        if self.control != "fdr" and (self.derandomise or self.offset != 1):
+            raise InputError("derandomise and offset belong to the control of the FDR")
         if self.copies != "auto":
             check_count("copies", self.copies)
         if self.copies != 1 and not model.several_copies:
@@ -89,8 +102,7 @@ class KnockoffMethod(Method):
     def takes(self) -> Set[str]:
         """Groups and categories that the sampler cannot take are refused later, once duplicates are known."""
         taken = {"categorical", "groups"}
-        if "covariance" in self._model.takes:
-            taken.add("covariance")
+        taken.update(name for name in ORACLE_INPUTS if name in self._model.takes)
         taken.update(need for need in NEEDS if need in self._statistic.takes)
         for name in ROW_INPUTS:
             # A randomised treatment is independent of X, so the sampler need not know of it.
@@ -99,9 +111,22 @@ class KnockoffMethod(Method):
         return taken
 
     @property
+    def targets_fdr(self) -> bool:
+        return self.control == "fdr"
+
+    @property
+    def covariate_model(self) -> CovariateModel | None:
+        return None if self._model.fixed_x else self._model
+
+    @property
     def one_fit(self) -> bool:
         """The number of copies, a posterior's winning ranks and e-values all depend on the target."""
-        return self.copies != "auto" and not self._statistic.posterior and not self.derandomise
+        return (
+            self.control == "fdr"
+            and self.copies != "auto"
+            and not self._statistic.posterior
+            and not self.derandomise
+        )
 
     @property
     def draws_shown(self) -> int | None:
@@ -120,7 +145,9 @@ class KnockoffMethod(Method):
         return run.select
 
     def account(self, found: Selection, fdr: float) -> Account:
-        rule = Rule(self.screen, self.offset, self.draws, self.derandomise)
+        rule = Rule(
+            self.screen, self.offset, self.draws, self.derandomise, self.control, self.false_discoveries
+        )
         return account(self._model, self._statistic, rule, found, fdr)
 
 
@@ -152,7 +179,7 @@ class _Filter:
         # Later draws are made again for each outcome, so that memory does not grow with their number.
         draws = [first(y, level, rng)]
         draws += [later(number)(y, level, rng) for number in range(2, method.draws + 1)]
-        cuts = [thresholds.threshold(w, fdr, method.offset, odds) for w, odds in draws]
+        cuts = [self._threshold(w, fdr, odds) for w, odds in draws]
         passed = [draw.w >= cut for draw, cut in zip(draws, cuts, strict=True)]
         chosen = passed[0]
         if method.derandomise:
@@ -179,10 +206,20 @@ class _Filter:
             match=matched,
         )
 
+    def _threshold(self, w: FloatArray, fdr: float, odds: float) -> float:
+        method = self.method
+        if method.control == "pfer":
+            return false_counts.pfer_threshold(w, method.false_discoveries, odds)
+        if method.control == "kfwer":
+            return false_counts.kfwer_threshold(w, method.false_discoveries, fdr, odds)
+        return thresholds.threshold(w, fdr, method.offset, odds)
+
     def _prepare(self, copies: int) -> tuple[Scorer, Callable[[int], Scorer], Match]:
         """The first draw, a way to make others, and how well the first matches the data."""
         tested = self.tested
         matches: list[Match] = []
+        n, p = tested.design.X.shape
+        check_memory(f"drawing {copies:,} knockoffs of {n:,} x {p:,} values", _BYTES * n * p * (copies + 1))
 
         def fit(rng: Rng) -> tuple[Draw, Design, bool]:
             fitted = self.model.fit(tested.design, rng)

@@ -6,6 +6,7 @@ import numpy as np
 
 from knockbench.contract.protocols import CovariateModel, Statistic, described
 from knockbench.contract.results import Account, Selection
+from knockbench.testing.false_counts import JANSON_SU
 
 BARBER_CANDES = "Barber and Candès (2015), Annals of Statistics"
 CANDES = "Candès, Fan, Janson and Lv (2018), Journal of the Royal Statistical Society B"
@@ -21,6 +22,8 @@ class Rule(NamedTuple):
     offset: int
     draws: int
     derandomise: bool
+    control: str
+    false_discoveries: int
 
 
 def account(model: CovariateModel, statistic: Statistic, rule: Rule, found: Selection, fdr: float) -> Account:
@@ -30,13 +33,16 @@ def account(model: CovariateModel, statistic: Statistic, rule: Rule, found: Sele
         references.append(GIMENEZ_ZOU)
     if rule.derandomise:
         references.append(REN_BARBER)
-    if rule.offset:
+    if rule.control != "fdr":
+        references.append(JANSON_SU)
+    if rule.offset and not model.caveat:
         assumed = "the model of the covariates is right"
         if model.fixed_x:
             assumed = "a linear model with Gaussian errors holds"
-        caveat, guarantee = "", f"The FDR is controlled to the extent that {assumed}. {statistic.limits}"
+        error = "The FDR" if rule.control == "fdr" else "That error"
+        caveat, guarantee = "", f"{error} is controlled to the extent that {assumed}. {statistic.limits}"
     else:
-        caveat = "with offset 0, the threshold controls only a modified FDR, not the FDR"
+        caveat = model.caveat or "with offset 0, the threshold controls only a modified FDR, not the FDR"
         guarantee = f"Note that {caveat}."
     stability = f"Stability is the share of {rule.draws} independent knockoff draws that select the variable."
     return Account(
@@ -44,10 +50,20 @@ def account(model: CovariateModel, statistic: Statistic, rule: Rule, found: Sele
         guarantee=guarantee.strip(),
         references=list(dict.fromkeys([*references, *model.references, *statistic.references])),
         caveat=caveat,
+        targets_fdr=rule.control == "fdr",
+        conditional=True,
         scores=_scores(rule, found),
         stability=stability if rule.draws > 1 else "",
         nothing=_why_nothing(rule, found, fdr),
     )
+
+
+def _target(rule: Rule, fdr: float) -> str:
+    if rule.control == "pfer":
+        return f"with at most {rule.false_discoveries} false discoveries expected"
+    if rule.control == "kfwer":
+        return f"with a chance of at most {fdr:g} of {rule.false_discoveries} or more false discoveries"
+    return f"at a target false discovery rate (FDR) of {fdr:g}"
 
 
 def _procedure(
@@ -56,7 +72,7 @@ def _procedure(
     copies = found.details["copies"]
     source = "Barber and Candès 2015" + ("" if model.fixed_x else "; Candès et al. 2018")
     text = [
-        f"We used the knockoff filter ({source}) at a target false discovery rate (FDR) of {fdr:g}.",
+        f"We used the knockoff filter ({source}) {_target(rule, fdr)}.",
         f"For each variable, {'one knockoff was' if copies == 1 else f'{copies} knockoffs were'} drawn from "
         f"{described(model)}{'' if copies == 1 else ', following Gimenez and Zou (2019)'}.",
         f"Variables and knockoffs were scored by {described(statistic)}"
@@ -74,7 +90,8 @@ def _procedure(
     if rule.derandomise:
         text.append(f"The selection combines {rule.draws} draws through e-values (Ren and Barber 2024).")
     else:
-        text.append(f"We applied the {'knockoff+' if rule.offset else 'knockoff'} threshold.")
+        name = "knockoff+" if rule.offset else "knockoff"
+        text.append(f"We applied the {name if rule.control == 'fdr' else 'Janson and Su (2016)'} threshold.")
         if rule.draws > 1:
             text.append(
                 f"The selection is that of the first of {rule.draws} draws, which gave its stability."
@@ -83,11 +100,11 @@ def _procedure(
 
 
 def _scores(rule: Rule, found: Selection) -> str:
-    text = "A score is positive if the variable beat its knockoffs, and negative (black) if a knockoff won."
+    text = "A score is positive if the variable beat its knockoffs, and negative if a knockoff won."
     if (copies := found.details["copies"]) > 1:
         text = (
             f"A score is positive if the variable ranked high among its {copies} knockoffs, and negative "
-            f"(black) if low. Without an effect, negative is {found.details['odds']:.3g} times as likely."
+            f"if low. Without an effect, negative is {found.details['odds']:.3g} times as likely."
         )
     if rule.derandomise:
         return f"{text} Scores and threshold are the first draw's, but the selection combines all draws."
@@ -104,6 +121,8 @@ def _why_nothing(rule: Rule, found: Selection, fdr: float) -> str:
     leading = int(np.sum(w > max(-w.min(), 0)))
     if rule.derandomise:
         text = f"No variable beat its knockoffs consistently enough over the {rule.draws} draws."
+    elif rule.control != "fdr":
+        return "No variable stood out enough from its knockoffs, which are decoys made without the outcome."
     elif not (w > 0).any():
         text = "No variable scored higher than its knockoffs, which are decoys made without the outcome."
     else:
@@ -114,7 +133,7 @@ def _why_nothing(rule: Rule, found: Selection, fdr: float) -> str:
     if fewest > 1 and (leading or fewest > len(w)):
         text += (
             f" At this target the method cannot report fewer than {fewest} variables, and only {leading} "
-            "outscored every knockoff. That floor is set by `copies`, the number of knockoffs a variable."
+            "outscored every knockoff."
         )
     if np.median(found.match.own) > _NEAR_COPY:
         text += " The variables are highly correlated, which makes them hard to tell apart."

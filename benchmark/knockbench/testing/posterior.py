@@ -7,20 +7,59 @@ from knockbench.arrays import BoolArray, FloatArray, IntArray
 
 NEWTON = "Newton, Noueiry, Sarkar and Ahlquist (2004), Biostatistics"
 LARGEST_SET = 10  # a larger one tells a reader little
+_SURE = 1e-3  # a chain of a few hundred sweeps cannot show a smaller doubt
+_MARGIN = 1.2  # knockoffs that the search left out go uncounted, and a short mean of odds is usually too low
+_OWN_POWER = 4  # at a target of 0.1 this asks for 2 to 1, so that twins which share an effect form a set
+_TAIL = 30  # knockoffs; their tail's index is then known to a fifth
 _ALIKE = 0.5  # the least correlation of a set's first member with each other one
 _MEMBER = 0.02  # the least that a member adds to its set's chance
 
 
-def least_fdr(chance: FloatArray) -> FloatArray:
-    """The smallest target at which each unit is selected, given its chance of mattering.
+def least_fdr(chance: FloatArray, trust: FloatArray, copy_odds: FloatArray) -> FloatArray:
+    """The smallest target at which each unit is selected; 1 if there is none.
 
-    A list's posterior FDR is its mean of 1 - chance (Newton et al. 2004). That rule alone would pad sure
-    findings with hopeless ones, so at the target q a unit also needs a chance of its own of (1 - q) / 2.
+    The lists are those of the units with the highest chances. A unit adds to a list's expected false
+    discoveries in two ways: by 1 - chance if it is listed (Newton et al. 2004), and by how often its
+    knockoffs have odds that would list them. `trust` weighs the second against the first.
+
+    Such a rule alone would pad sure findings with hopeless ones. So at the target q a unit also needs a
+    chance of its own of (1 - q)^4, or down to (1 - q)^8 as its knockoffs are trusted.
+
+    Parameters
+    ----------
+    chance, trust : arrays of shape (units,), from 0 to 1
+    copy_odds : array of shape (copies, units)
+        The posterior odds that each knockoff would have in its original's place.
     """
-    doubt = np.sort(1 - chance)
-    of_list = np.cumsum(doubt) / np.arange(1, len(doubt) + 1)
-    last_tied = np.searchsorted(doubt, 1 - chance, side="right") - 1
-    return np.maximum(of_list[last_tied], 1 - 2 * chance).clip(0, 1)
+    order = np.argsort(-chance, kind="stable")
+    ranked, doubted = chance[order], 1 - trust[order]
+    odds = ranked / np.maximum(1 - ranked, _SURE)
+    false = np.cumsum(doubted * (1 - ranked)) + _MARGIN * _exceedances(copy_odds, trust, odds)
+    last_tied = np.searchsorted(-ranked, -ranked, side="right") - 1
+    of_list = (false / np.arange(1, len(order) + 1))[last_tied]
+    own = 1 - ranked ** (1 / (_OWN_POWER * (2 - doubted)))
+    least = np.empty(len(order))
+    least[order] = np.minimum.accumulate(np.maximum(of_list, np.maximum.accumulate(own))[::-1])[::-1]
+    return least.clip(0, 1)
+
+
+def _exceedances(copy_odds: FloatArray, weight: FloatArray, bars: FloatArray) -> FloatArray:
+    """The weighted number of units whose knockoff has odds of at least each bar, averaged over the copies.
+
+    Far out so few knockoffs pass that the count would change with the seed. There it follows a Pareto tail,
+    fitted to the highest odds by Hill's estimator.
+    """
+    odds, weights = copy_odds.ravel(), np.tile(weight, len(copy_odds)) / max(len(copy_odds), 1)
+    order = np.flatnonzero((odds > 0) & (weights > 0))
+    order = order[np.argsort(-odds[order])]
+    odds, weights = odds[order], weights[order]
+    totals = np.append(0, np.cumsum(weights))
+    counted = totals[np.searchsorted(-odds, -bars, side="right")]
+    tail = min(_TAIL, len(odds) // 2)
+    if tail < 4:
+        return counted
+    index = totals[tail] / max(weights[:tail] @ np.log(odds[:tail] / odds[tail]), 1e-9)
+    return np.where(bars > odds[tail], totals[tail] * np.maximum(bars / odds[tail], 1) ** -index, counted)
 
 
 def find_sets(

@@ -120,6 +120,12 @@ class CopulaFit(FittedCovariates):
         """
         return self.copula.lenders(self._resampler(rng))
 
+    @property
+    def own_share(self) -> FloatArray:
+        """The share (p,) of each column's variance that is not explained by those outside its group."""
+        source = self.copula.source
+        return np.bincount(source, self._resampler.own_share) / np.bincount(source)
+
     def rows(self, n: int, rng: Rng) -> FloatArray:
         """New rows (n, p). Each takes the factors and adjusters of a random row of the data."""
         from scipy.sparse.linalg import spsolve
@@ -134,7 +140,7 @@ class CopulaFit(FittedCovariates):
     @cached_property
     def _resampler(self) -> Resampler:
         spread = np.sqrt(row_variance(self.root @ self.residuals, self.basis))
-        return Resampler(self.latent, self.residuals, self.root, spread, self.basis, self.subject)
+        return Resampler(self.latent, self.residuals, self.root, self.group, spread, self.basis, self.subject)
 
     def _imputed(self, rng: Rng) -> tuple[FloatArray, FloatArray, sparse.csr_array]:
         """The latent values with a draw of those that ties hide, their residuals and root (stochastic EM).

@@ -9,31 +9,43 @@ from scipy import sparse
 
 from knockbench.arrays import FloatArray, IntArray, Rng
 from knockbench.covariates.copula.rows import less, subject_means
+from knockbench.covariates.copula.sparse_knockoffs import conditional_roots
 
 _WINDOW = 12  # rows that exchange their errors; one of them keeps its own, on average
 
 
 class Resampler:
-    """For `latent` (q, n), whose `residuals` on `basis` have the precision root `root`."""
+    """For `latent` (q, n), whose `residuals` on `basis` have the precision root `root`.
+
+    Variables with the same `group` are redrawn together. `spread` (n,) is each row's relative noise.
+
+    Attributes
+    ----------
+    own_share : (q,)
+        The share of each variable's variance that the others do not explain.
+    """
 
     def __init__(
         self,
         latent: FloatArray,
         residuals: FloatArray,
         root: sparse.csr_array,
+        group: IntArray,
         spread: FloatArray,
         basis: FloatArray,
         subject: IntArray | None,
     ) -> None:
-        own = np.bincount(root.indices, root.data**2)
-        error = (root.T @ (root @ residuals) / own[:, None]).astype(np.float32)
+        given_rest = conditional_roots(root, group)
+        error = (given_rest @ (given_rest.T @ (root.T @ (root @ residuals)))).astype(np.float32)
+        self.own_share = np.minimum(error.var(axis=1) / latent.var(axis=1), 1)
+        lead = np.unique(group, return_index=True)[1][group]  # a group's errors move together
         self.prediction = latent.astype(np.float32) - error
         self.basis, self.subject, self.spread = basis, subject, spread.astype(np.float32).clip(0.1)
         if subject is not None:  # a subject's mean error moves to another subject
             shared = subject_means(error, subject)
-            self.subjects = _Exchange(shared, subject_means(self.prediction, subject))
+            self.subjects = _Exchange(shared, subject_means(self.prediction[lead], subject))
             error = error - shared[:, subject]
-        self.rows = _Exchange(error / self.spread, self.prediction)
+        self.rows = _Exchange(error / self.spread, self.prediction[lead])
 
     def __call__(self, rng: Rng) -> FloatArray:
         """The latent variables (q, n), each redrawn given the others."""

@@ -34,7 +34,7 @@ class SparseKnockoffs:
 
     def __init__(self, root: sparse.csr_array, group: IntArray, copies: int, rng: Rng) -> None:
         self.copies = copies
-        self.T = _conditional_roots(root, group)
+        self.T = conditional_roots(root, group)
         self.H = (root @ self.T).astype(np.float32)
         scale = np.sqrt(_maximum_entropy(self.H, group, copies, rng))
         self.T = self.T.astype(np.float32)
@@ -50,7 +50,7 @@ class SparseKnockoffs:
         return (self.T @ (shared + c**0.5 * own) for own in noise)
 
 
-def _conditional_roots(root: sparse.csr_array, group: IntArray) -> sparse.csr_array:
+def conditional_roots(root: sparse.csr_array, group: IntArray) -> sparse.csr_array:
     """A block-diagonal root of each group's covariance given all other variables."""
     sizes = np.bincount(group)
     alone = np.flatnonzero(sizes[group] == 1)

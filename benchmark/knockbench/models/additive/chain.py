@@ -12,7 +12,7 @@ from knockbench.models.additive.regression import Regression
 from knockbench.models.additive.search import ALIKE
 from knockbench.models.additive.shapes import PRODUCT
 
-SWEEPS = 4  # between draws of the prior, which cost as much as that
+SWEEPS = 5  # between draws of the prior, which cost as much as that
 _MOST_EFFECTS = 400  # in one model; the moves' cost grows with the square
 # The variance that the background explains, over the noise's, and its prior. Half of that is on none.
 _BACKGROUND = np.array([0, 0.1, 0.3, 1, 3, 10, 30])
@@ -45,6 +45,7 @@ class Run(NamedTuple):
     coefficients: FloatArray  # (draws, candidates and directions), on the scale of the working response
     odds: FloatArray  # (roles, blocks): the mean odds that a unit is active
     kind_odds: FloatArray  # (kinds,): likewise
+    copy_odds: FloatArray  # (blocks * units,): see `Posterior`
 
 
 def run(
@@ -60,6 +61,8 @@ def run(
     active, component[state.active] = state.active, state.component
     seen, coefficients = np.empty((draws, SWEEPS, count), bool), np.zeros((draws, len(fit.score)))
     odds, kind_odds = np.empty((draws, roles, blocks)), np.empty((draws, prior.KINDS))
+    is_copy = layout.known & (place > (roles - 1) * blocks)
+    copy_odds = np.zeros(len(slots))
     for draw in range(draws):
         shaped, paired = np.zeros((2, len(slots)), bool)
         products = active[effects.kind[active] == PRODUCT]
@@ -100,6 +103,9 @@ def run(
         moves.enter(model, fit.gram, active, prior.MEAN[component[active]], prior.VARIANCE[component[active]])
         moves.sweep(model, fit.gram, candidates, learned, component, seen[draw], rng)
 
+        if is_copy.any():
+            copy_odds += odds[draw, -1, 0] * moves.idle_factors(model, candidates, learned, is_copy) / draws
+
         members = model.members[: model.size[0]]
         beta = _draw_coefficients(model, fit, layout, state, rng)
         coefficients[draw, members] = beta / state.precision
@@ -112,7 +118,8 @@ def run(
             evidence = np.sum(left**2 * variance / (1 + variance) - np.log1p(variance), axis=1) / 2
             state.background = float(_BACKGROUND[_pick(_BACKGROUND_PRIOR + evidence, rng)])
     state.active, state.component = active, component[active]
-    return Run(seen.reshape(-1, count), coefficients, odds.mean(axis=0), kind_odds.mean(axis=0))
+    by_slot = np.bincount(slots % (blocks * units), copy_odds, blocks * units).astype(float)
+    return Run(seen.reshape(-1, count), coefficients, odds.mean(axis=0), kind_odds.mean(axis=0), by_slot)
 
 
 def _background(fit: Regression, layout: Layout) -> FloatArray:

@@ -1,7 +1,7 @@
 """The columns that can have effects, and a list of such effects."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import NamedTuple
 
@@ -71,6 +71,11 @@ class Columns:
             np.tile(self.unit, blocks),
             np.arange(blocks).repeat(width),
         )
+
+    def first_block(self) -> "Columns":
+        """The first block alone. Its columns keep their positions."""
+        width = np.searchsorted(self.block, 1)
+        return Columns(*(getattr(self, each.name)[:width] for each in fields(self)))
 
     @cached_property
     def units(self) -> int:

@@ -16,6 +16,9 @@ from knockbench.data.outcomes import Outcome
 from knockbench.models.additive.noise import fit_noise
 
 _LONGEST_STEP = 8.0  # on the link scale, that one row may ask for
+# Where a fit separates the classes the loss is flat, and its quadratic would let the strongest effect go
+# (Hauck and Donner 1977). So the fit is drawn back until it has this share of the null fit's curvature.
+_LEAST_SHARE = 0.2
 _LEAST_WEIGHT = 1e-4  # keeps a row that is fitted perfectly from dividing by 0
 _MOST_OVERDISPERSION = 3.0  # beyond this the moments are noise, and large counts would lose all weight
 
@@ -95,8 +98,11 @@ class Likelihood:
             root, residual = slope * intercept, (residual * np.sqrt(self.count))[None]
         else:
             score, weight = self._derivatives(draws)
-            self.null_weight = self.null_weight or weight.mean()
-            root, shrinkage = np.sqrt(weight), min(np.sqrt(weight.mean() / self.null_weight), 1)
+            self.null_weight = self.null_weight or self._information(weight)
+            while self.y.is_classes and self._information(weight) < _LEAST_SHARE * self.null_weight:
+                draws = self.start + 0.9 * (draws - self.start)
+                eta, (score, weight) = draws.mean(axis=0), self._derivatives(draws)
+            root, shrinkage = np.sqrt(weight), min(np.sqrt(self._information(weight) / self.null_weight), 1)
             residual = score / root
 
         def weigh(predictors: FloatArray) -> FloatArray:
@@ -109,6 +115,12 @@ class Likelihood:
         if self.subject is not None:
             subjects = Subjects(self.subject, root).fitted(residual - weigh(draws - eta), self.y.is_quadratic)
         return Working(weigh(self.placement), weigh(eta), residual, intercept, shrinkage, subjects)
+
+    def _information(self, weight: FloatArray) -> float:
+        """The mean curvature of the loss. With several classes, `weight` holds their chances."""
+        if self.y.predictors > 1:
+            weight = weight * (1 - weight / weight.sum(axis=0))
+        return float(weight.mean())
 
     def _derivatives(self, draws: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Minus the gradient and the weights, (predictors, n), averaged over the draws.

@@ -173,6 +173,16 @@ def _count(counts: Counts, candidates: Candidates, f: int, change: int | np.int6
 
 
 @kernel
+def _counts(fit: Fit, candidates: Candidates) -> Counts:
+    slots = len(candidates.rivalry)
+    counts = Counts(np.zeros(slots, np.int64), np.zeros(slots, np.int64), np.zeros(slots, np.int64))
+    for f in range(len(candidates.kind)):
+        if fit.place[f] >= 0:
+            _count(counts, candidates, f, np.int64(1))
+    return counts
+
+
+@kernel
 def _log_prior(counts: Counts, candidates: Candidates, odds: Odds, f: int) -> float:
     """The log prior odds of adding f to the counted effects, apart from those of its kind."""
     slot, partner, total = candidates.slot[f], candidates.partner[f], candidates.log_share[f]
@@ -215,11 +225,8 @@ def sweep(
     effect that enters gets a `component` of the prior from its posterior, so the acceptance ratio sums over
     them. The factor is at most exp(u^2 / 2d), which settles most proposals without that sum.
     """
-    effects, edges, slots = len(candidates.kind), candidates.edges, len(candidates.rivalry)
-    counts = Counts(np.zeros(slots, np.int64), np.zeros(slots, np.int64), np.zeros(slots, np.int64))
-    for f in range(effects):
-        if fit.place[f] >= 0:
-            _count(counts, candidates, f, np.int64(1))
+    effects, edges = len(candidates.kind), candidates.edges
+    counts = _counts(fit, candidates)
     shares, stride = np.empty(len(odds.mean)), max(2, len(edges) // (8 * effects))
     for row in range(len(seen)):
         start = int(rng.random() * stride)
@@ -262,3 +269,15 @@ def sweep(
                 _count(counts, candidates, entering, np.int64(1))
         for f in range(effects):
             seen[row, f] = fit.place[f] >= 0
+
+
+@kernel
+def idle_factors(fit: Fit, candidates: Candidates, odds: Odds, wanted: BoolArray) -> FloatArray:
+    """Each `wanted` slot's Bayes factor for one effect of any shape; 0 if it or a rival has one already."""
+    counts, shares = _counts(fit, candidates), np.empty(len(odds.mean))
+    factors = np.zeros(len(candidates.rivalry))
+    for f, slot in enumerate(candidates.slot):
+        if wanted[slot] and candidates.partner[f] < 0 and not counts.rivals[candidates.rivalry[slot]]:
+            factor = _log_factor(fit.u[f], max(fit.d[f], 1e-9), candidates.kind[f], odds, shares)
+            factors[slot] += np.exp(min(candidates.log_share[f] + factor, 100.0))
+    return factors

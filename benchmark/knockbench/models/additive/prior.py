@@ -26,7 +26,8 @@ _FAMILIES = np.eye(4)[_FAMILY]
 FURTHER_SHAPE = 0.1  # the odds of a unit's further effect, over those of its first given that it has one
 _PRODUCT_ONLY_COUNTS = (1.0, 2.0)  # members of products seen without a shape of their own, and with one
 _PRODUCT_COUNTS = (0.1, 5.0)  # products seen, and pairs of active units seen without one
-SPURIOUS_COUNTS = (0.5, 4.0)  # spurious and genuine units seen: the prior of the spurious share
+SPURIOUS_COUNTS = (0.25, 4.75)  # spurious and genuine units seen: the prior of the spurious share
+SPURIOUS_START = 0.05  # its mean
 
 
 def starting_odds() -> FloatArray:

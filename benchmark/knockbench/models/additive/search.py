@@ -34,11 +34,13 @@ class Present(NamedTuple):
 
 
 class Search:
-    """The search among `columns`, of which `free` (columns,) is the share that adjusters do not explain."""
+    """The search among `columns`, given orthogonal adjusters `fixed` (a, n) with mean square 1."""
 
-    def __init__(self, columns: Columns, free: FloatArray) -> None:
-        self.columns, self.free = columns, free.clip(0.02).astype(np.float32)[:, None]
-        self.weight, self.norms = np.zeros(0), np.zeros(0)
+    def __init__(self, columns: Columns, fixed: FloatArray) -> None:
+        explained = columns.score @ fixed.T.astype(np.float32) / fixed.shape[1]
+        self.columns, self.free = columns, (1 - np.vecdot(explained, explained)).clip(0.02)[:, None]
+        self.weight: FloatArray = np.zeros(0)
+        self.norms: FloatArray = np.zeros(0)
 
     def candidates(self, present: Present, adjustment: Adjustment) -> Effects:
         """The present effects, and then the likeliest others."""
@@ -53,7 +55,9 @@ class Search:
 
         found = [effects, self._shapes(present, pull, active)]
         anchors = self._anchors(present, np.sum(working.residual**2, axis=0))
-        found += [self._products(present, term, pull[term], active, anchors) for term in range(adjustment.terms)]
+        found += [
+            self._products(present, term, pull[term], active, anchors) for term in range(adjustment.terms)
+        ]
         every = np.hstack(found)
         key = np.ravel_multi_index(tuple(every), every.max(axis=1, initial=0) + 1)
         return Effects(*np.ascontiguousarray(every[:, np.sort(np.unique(key, return_index=True)[1])]))
@@ -64,7 +68,9 @@ class Search:
         z = np.abs([shapes.products(columns.raw, columns.score, vector) for vector in pull]) / self.norms
         slot_odds = present.log_odds.astype(np.float32)[:, columns.block]
         odds = z * z / 2
-        odds += np.where(active, np.maximum(np.float32(np.log(FURTHER_SHAPE)), slot_odds), slot_odds)[..., None]
+        odds += np.where(active, np.maximum(np.float32(np.log(FURTHER_SHAPE)), slot_odds), slot_odds)[
+            ..., None
+        ]
         odds += np.log(present.kind_odds[:-1].clip(_LEAST_KIND), dtype=np.float32)
 
         own = np.flatnonzero(effects.kind != shapes.PRODUCT)
@@ -127,7 +133,9 @@ class Search:
         spread[~np.isfinite(present.log_odds[0, columns.block])] = -np.inf
         strongest = effects.column[np.argsort(-present.size)[:_ANCHORS]]
         products = effects.take(effects.kind == shapes.PRODUCT)
-        return np.unique(np.concatenate([*_largest(spread, _ANCHORS), strongest, products.column, products.partner]))
+        return np.unique(
+            np.concatenate([*_largest(spread, _ANCHORS), strongest, products.column, products.partner])
+        )
 
 
 def _exchange(z: FloatArray, alike: FloatArray, size: FloatArray) -> FloatArray:

@@ -1,0 +1,39 @@
+"""A dense background: the sum of very many small effects, which a sparse model would pin on their proxies."""
+
+import numpy as np
+
+from knockbench.arrays import FloatArray
+from knockbench.models.additive.columns import Columns
+
+_DIRECTIONS = 24  # at most; and one for every ten rows or units
+# A sparse model is straining if it has so many effects that it cannot locate: in all, for each that it can,
+# and for each row. A module of ten correlated signals gives about five, and a hundred small effects fifteen
+# or more. With one for every 25 rows they explain a third as much as the noise.
+_UNLOCATED, _PER_LOCATED, _PER_ROW = 11, 1.1, 1 / 25
+
+
+def is_called_for(chances: FloatArray, rows: int) -> bool:
+    """Whether a sparse model, in which the slots have these chances, is straining to fit a dense signal.
+
+    A background is not there from the start, since it would also explain away any module of true effects.
+    """
+    unlocated, located = chances[chances < 0.5].sum(), chances[chances >= 0.5].sum()
+    return bool(unlocated > max(_UNLOCATED, _PER_LOCATED * located, _PER_ROW * rows))
+
+
+def directions(columns: Columns, basis: FloatArray) -> FloatArray:
+    """If every column had a small normal effect, their sum would lie mostly along these, (any, n).
+
+    They are the leading principal components after adjustment for an orthonormal `basis` (n, a), each with
+    its share of the variance as its mean square. Subspace iteration finds them, from a fixed start.
+    """
+    score, n = columns.score, len(basis)
+    count = min(_DIRECTIONS, n // 10, columns.units // 10)
+    vectors = np.random.default_rng(0).standard_normal((n, 2 * count))
+    for _ in range(3):
+        vectors = np.linalg.qr(vectors - basis @ (basis.T @ vectors))[0]
+        loadings = score @ vectors.astype(np.float32)
+        earlier, vectors = vectors, (score.T @ loadings).astype(float)
+    values, rotation = np.linalg.eigh((loadings.T @ loadings).astype(float))
+    directions = earlier @ rotation * np.sqrt(values.clip(0) / len(score))
+    return directions.T[::-1][:count].astype(np.float32)
