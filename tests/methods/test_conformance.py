@@ -105,7 +105,7 @@ class Robust(Valued):
 def test_a_new_outcome_type_needs_only_its_loss(name):
     X, y = planted(name)
     found = result_or_skip(name, X, Robust(y.values / 4))
-    assert (found is None) == (name in ("horseshoe", "knockoff_fixed_x"))
+    assert (found is None) == (name in ("horseshoe", "horseshoe_projection", "knockoff_fixed_x"))
     assert found is None or np.isin(SIGNALS, found.selected).mean() >= 0.5
 
 
