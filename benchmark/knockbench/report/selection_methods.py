@@ -9,7 +9,7 @@ from knockbench.analysis.table import Analysis
 from knockbench.contract.results import Account
 from knockbench.covariates import imputation
 from knockbench.report.selection_measure import Measure
-from knockbench.report.wording import is_conditional, listed, what_was_found
+from knockbench.report.wording import listed, what_was_found
 from knockbench.tables.dataset import Dataset
 from knockbench.tables.names import counted
 
@@ -100,7 +100,7 @@ def _preparation(data: Dataset) -> list[str]:
 
 
 def _hypothesis(analysis: Analysis, account: Account) -> list[str]:
-    if not is_conditional(analysis, account):
+    if not account.conditional:
         return []
     data = analysis.data
     null = "does not modify the treatment's effect" if data.treatment else "is independent of the outcome"

@@ -21,11 +21,6 @@ def listed(words: Sequence[str], most: int | None = _MOST_NAMED) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def is_conditional(analysis: Analysis, account: Account) -> bool:
-    """Whether each variable was tested given the others."""
-    return analysis.found.match is not None
-
-
 def what_was_found(analysis: Analysis) -> str:
     """Such as "6 of 17 variables and 1 set of look-alikes"."""
     found, p = analysis.found, len(analysis.data.covariates.names)
@@ -65,7 +60,7 @@ def answer(analysis: Analysis, account: Account) -> list[str]:
     names, first = data.covariates.names, analysis.findings[0][0]
     labels = [finding_name(analysis, finding) for finding in analysis.findings]
     text = f"The {'finding is' if len(labels) == 1 else 'findings are'} {listed(labels)}."
-    if is_conditional(analysis, account):
+    if account.conditional:
         text += " A finding tells something that the other variables in the table do not."
     text += f" {_example(measure, names[first], analysis.effects[first].main)}"
     return [text, f"{_trust(analysis, account)} A link need not be a cause."]
