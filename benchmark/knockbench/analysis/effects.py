@@ -99,7 +99,7 @@ def effects(
         main = _strongest(comparisons)
         curves, by_stratum = [], {}
         if j in detailed and comparisons[main].plain and (variable.is_measurement or design.arms):
-            curves = [_curve(variable, each) for each in curved[j]]
+            curves = [curve for each in curved[j] if len((curve := _curve(variable, each)).x) > 1]
         if j in detailed and design.strata is not None:
             others = [terms[k] for k in _companions(j, place)]
             by_stratum = _by_stratum(model, terms[j], others, design.strata, main)
@@ -204,15 +204,14 @@ def _by_stratum(
 
 def _curve(variable: Variable, fitted: Coefficients) -> Curve:
     x = np.unique(variable.quantiles(_SHARES)) if variable.is_measurement else variable.values
-    if len(x) < 3:  # nearly all rows share one value
-        x = variable.values[np.unique(np.linspace(0, len(variable.values) - 1, len(_SHARES)).astype(int))]
     basis = variable.curved.basis
     rows = basis[variable.rows(x)]
     if fitted.side.arm is None:
         rows = rows - basis[variable.rows(variable.quantiles([0.5]))]
     else:
         rows = np.column_stack([rows, np.ones(len(x))])
-    value, error, _ = fitted.contrasts(rows)
+    value, error, settled = fitted.contrasts(rows)
+    x, value, error = x[settled], value[settled], error[settled]
     labels = [] if variable.is_measurement else [variable.label(each) for each in x]
     return Curve(fitted.side, x, value, error, labels)
 

@@ -70,7 +70,7 @@ def cohorts(follow_up: FollowUp, variable: Variable | None, arms: Variable | Non
 
 def _levels(variable: Variable, parts: int) -> Sequence[tuple[str, BoolArray]]:
     x, values = variable.x, variable.values
-    if variable.labels or len(values) <= parts:
+    if variable.labels or len(values) <= parts + 1:
         counts = np.unique(variable.observed, return_counts=True)[1]
         commonest = np.sort(values[np.argsort(-counts, kind="stable")[:_MOST_LEVELS]])
         return [(variable.label(value), variable.measured & (x == value)) for value in commonest]

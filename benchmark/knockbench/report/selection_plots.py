@@ -20,7 +20,7 @@ from knockbench.contract.results import Match
 _ACROSS, _UP = (52.0, 284.0), (150.0, 8.0)  # the ends of a panel's axes, in the units of plots.html
 _MOST_TICKS = 6
 _MOST_POINTS = 1500  # of a scatter plot
-_RATIO_LADDERS = ((1, 1.2, 1.5, 2, 3, 5, 7, 8), (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))
+_RATIO_LADDERS = ((1, 1.25, 1.5, 2, 3, 4, 6, 8), (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def effect_axis(values: Sequence[float] | FloatArray, is_ratio: bool, ends: tupl
     if not is_ratio:
         return linear_axis(low, high, ends)
     low, high = np.clip(low, -30, -0.001), np.clip(high, 0.001, 30)
-    if high - low < 0.5:
+    if high - low < 0.7:
         ratios = np.array([value for value, _ in linear_axis(np.exp(low), np.exp(high), ends).ticks])
     else:
         for ladder in _RATIO_LADDERS:
@@ -95,7 +95,8 @@ def effect_axis(values: Sequence[float] | FloatArray, is_ratio: bool, ends: tupl
 
 def forest_axis(intervals: Sequence[Interval | None], is_ratio: bool) -> Axis:
     """The axis of a forest plot, whose places are percentages of its width."""
-    return effect_axis([0.0, *(end for each in intervals if each for end in each)], is_ratio, (4, 96))
+    values = [end for each in intervals if each for end in each]
+    return effect_axis(values, is_ratio, (4, 96)) if values else Axis(-1, 1, (4, 96), [])
 
 
 def curve_panel(title: str, curve: Curve, is_ratio: bool) -> Panel:
