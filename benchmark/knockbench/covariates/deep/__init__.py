@@ -1,0 +1,1 @@
+"""Knockoffs from a neural network. Only `network` needs the extra `deep`."""

@@ -1,0 +1,1 @@
+"""Hidden Markov knockoffs, for genotypes and other discrete sequences."""
