@@ -70,10 +70,12 @@ def migrated(config: dict[str, Any], path: Path) -> dict[str, Any]:
     if not (path.match("results/*/config.yaml") and "config_dir" in config and "metrics" not in config):
         return config
     project, moves = path.parents[2], {}
-    modules = {target.partition(".")[0] for target in targets(config)}
+    modules = {target.partition(".")[0] for target in targets(config)} - {"knockbench"}
+    files = [file for module in modules for file in (f"{module}.py", f"{module}/__init__.py")]
     for folder in as_list(config["config_dir"]):
-        for there in _same_tails(Path(folder), project):
-            if any(file.stem in modules for pattern in ("*", "*/*.py") for file in there.glob(pattern)):
+        for there in filter(Path.is_dir, _same_tails(Path(folder), project)):
+            places = Catalogue([there]).import_folders()
+            if any(Path(place, file).is_file() for place in places for file in files):
                 moves[folder] = str(there)
                 break
     for text in {text for text in strings(config) if Path(text).is_absolute()} - moves.keys():

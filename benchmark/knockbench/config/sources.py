@@ -16,6 +16,7 @@ from typing import Any
 from knockbench.errors import InputError
 
 LIBRARIES = {"site-packages", "dist-packages"}
+_STANDARD = sysconfig.get_path("stdlib")
 
 
 def search_path(folders: Sequence[str]) -> list[str]:
@@ -89,7 +90,7 @@ def refresh(targets: Sequence[str], folders: Sequence[str]) -> None:
 
 
 def _standard(path: Path) -> bool:
-    return path.is_relative_to(sysconfig.get_path("stdlib")) and not LIBRARIES & set(path.parts)
+    return path.is_relative_to(_STANDARD) and not LIBRARIES & set(path.parts)
 
 
 def _modules(dotted: str, search: Sequence[str]) -> Iterator[tuple[str, Path]]:

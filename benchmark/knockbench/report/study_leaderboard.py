@@ -18,7 +18,7 @@ from knockbench.study.verdicts import UNDECIDED, VIOLATED
 MOST_SETTINGS = 40
 _SHADE, _BROKEN, _NO_POWER = colormaps["Blues"], "#fbc8a0", "#e4e4e4"
 _WIDTH, _HEIGHT = 0.42, 0.33  # of a tile, in inches
-_COUNTS_AT = 1.4  # tiles to the right of the grid, past the count of violations
+_BESIDE: dict[str, Any] = {"xytext": (44, 0), "textcoords": "offset points", "annotation_clip": False}
 _MARGIN: dict[str, Any] = {"fontsize": 7, "color": "0.3"}
 
 
@@ -67,7 +67,7 @@ def leaderboard(canvas: Canvas) -> Figure:
     panel.text(-0.2, -0.12, "Amplitude", ha="right", **_MARGIN)
     panel.text(-0.2, bottom, "Most replications", ha="right", **_MARGIN)
     panel.text(starts[-1], -0.12, "Violated", **_MARGIN)
-    panel.text(starts[-1] + _COUNTS_AT, -0.12, "Replications", **_MARGIN)
+    panel.annotate("Replications", (starts[-1], -0.12), **_BESIDE, **_MARGIN)
     for row in methods.itertuples():
         middle, span = (
             lines.index((row.Index, False)) + 0.5,
@@ -75,7 +75,7 @@ def leaderboard(canvas: Canvas) -> Figure:
         )
         panel.text(starts[-1], middle, f"{row.violated} of {row.ran}", va="center", fontsize=8)
         if row.ran:
-            panel.text(starts[-1] + _COUNTS_AT, middle, "\N{EN DASH}".join(span), va="center", fontsize=8)
+            panel.annotate("\N{EN DASH}".join(span), (starts[-1], middle), **_BESIDE, va="center", fontsize=8)
     panel.tick_params(length=0)
     panel.spines[:].set_visible(False)
     if len(every) > len(blocks):

@@ -5,7 +5,6 @@ mathtext there, so a logarithmic axis needs a plain formatter such as `matplotli
 """
 
 import base64
-import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -57,14 +56,6 @@ def save(figure: Figure, path: Path, dpi: int = 200, sheet: str | None = None) -
     undated = {"CreationDate": None} if path.suffix == ".pdf" else None
     with styled(sheet), replacing(path) as draft:
         figure.savefig(draft, format=path.suffix[1:], dpi=dpi, metadata=undated)
-
-
-@styled()
-def inline(figure: Figure, dpi: int = 130) -> str:
-    """A figure as the `src` of an image in a self-contained page."""
-    png = io.BytesIO()
-    figure.savefig(png, format="png", dpi=dpi)
-    return inline_png(png.getvalue())
 
 
 def inline_png(png: bytes) -> str:

@@ -12,7 +12,7 @@ from knockbench.study.records import Recipe
 
 _RECORDED = ("name", "title", "replications", "precision", "tolerance", "figure", "table", "yaml")
 _WORKER_BYTES = 250e6  # Python with numpy, scipy and numba's compiler
-_MATRICES = 25  # of the size of X that a knockoff method holds at its peak: copies, folds and their fits
+_MATRICES = 25  # of the size of X; knockoff_adaptive peaks at 23 on 2,000 x 2,000
 
 
 @path_kept()

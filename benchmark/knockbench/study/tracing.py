@@ -155,8 +155,9 @@ class Tracer:
             else:
                 self._read(path, self._callers())
         elif event == "subprocess.Popen":  # a script among the arguments, such as one of R's
-            for word in list(arguments[1])[1:]:
-                self._read(os.fsdecode(word), self._callers())
+            words = [os.fsdecode(word) for word in arguments[1]]
+            for word in {*words, *" ".join(words).split()} - {sys.executable}:  # a shell's line is one word
+                self._read(word, self._callers())
 
     def _wrote(self, path: str) -> None:
         if path in self.seen:
@@ -172,7 +173,7 @@ class Tracer:
             is_installed(path) or path.startswith(_SYSTEM)
         ):  # a package's data count by its version
             self._link(readers, [after for part, after in pairwise(Path(path).parts) if part in LIBRARIES])
-        elif not inputs and path not in self.seen and os.path.getmtime(path) > self.started - _CLOCK_TICK:
+        elif not inputs and path not in self.seen and self._is_fresh(path):
             self.outputs.add(path)  # of a program that the plugin ran
         elif not inputs:
             source = self._file(given, anchor or self._anchor(readers))
@@ -181,6 +182,9 @@ class Tracer:
             self.newly_read.append(path)
         for reader in readers or [_EVERY_RESULT]:
             self._add(self.inputs[reader], inputs)
+
+    def _is_fresh(self, path: str) -> bool:
+        return self.started - _CLOCK_TICK < os.path.getmtime(path) < time.time() + _CLOCK_TICK
 
     def _packaged(self, path: str) -> set[tuple[Source, str]]:
         """The input that one of knockbench's own files is. An __init__.py holds only a table of names."""
