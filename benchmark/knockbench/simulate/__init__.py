@@ -42,6 +42,7 @@ PUBLIC = {
     "Squares": "families",
     "StartStop": "times",
     "Student": "responses",
+    "StudentChain": "chains",
     "Table": "table",
     "Thresholded": "responses",
     "Trial": "covariates",
