@@ -13,12 +13,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import knockbench as kb
+from knockbench.analysis.knockoff_check import check_knockoffs
 from knockbench.analysis.table import analyse, reported_method
 from knockbench.contract.protocols import Method
 from knockbench.contract.results import Selection
+from knockbench.data.design import Design
 from knockbench.report.findings import describe
 from knockbench.report.selection import write_selection
 from knockbench.report.selection_plots import effect_axis
+from knockbench.report.wording import swap_sentence
 from knockbench.tables.dataset import Dataset
 from knockbench.tables.frames import Covariates
 from knockbench.tables.responses import Response
@@ -191,6 +194,18 @@ def test_the_methods_paragraph_is_true_to_the_run(words, said, unsaid, data, rep
     name, *overrides = words.split()
     methods = report(data, spec=reported_method(name, overrides))[2]
     assert said in methods and unsaid not in methods
+
+
+def test_the_default_methods_knockoffs_are_checked(data, report):
+    page = report(data, spec=reported_method("knockoff_consensus"))[1]
+    assert "On 240 rows and 6 variables, a classifier" in page and "That shows no fault" in page
+
+
+def test_knockoffs_that_ignore_the_correlations_are_called_imperfect(rng):
+    X = rng.standard_normal((1500, 1)) + 0.3 * rng.standard_normal((1500, 8))
+    shuffled = SimpleNamespace(knockoffs=lambda copies, rng: lambda rng: rng.permuted(X[:1000], axis=0)[None])
+    check = check_knockoffs(SimpleNamespace(takes=set(), fit=lambda design, rng: shuffled), Design(X), 0)
+    assert check.shape == (1000, 8) and "is imperfect" in swap_sentence(check)
 
 
 @given(st.lists(st.floats(-60, 60, width=16), min_size=1, max_size=3), st.booleans())

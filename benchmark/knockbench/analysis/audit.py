@@ -1,11 +1,16 @@
-"""The settings that make an audit resemble the user's own study."""
+"""The settings that make an audit resemble the user's own study, and its check of the knockoffs."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from knockbench.analysis.knockoff_check import KnockoffCheck, check_knockoffs
 from knockbench.checks import check_count
+from knockbench.covariates.copula.model import FactorGraphSampler
 from knockbench.data.outcomes import Outcome
+from knockbench.simulate.table import Table
 
 
 def audit_overrides(y: Outcome | None, rows: int | None = None, out: str | Path | None = None) -> list[str]:
@@ -34,6 +39,11 @@ def audit_overrides(y: Outcome | None, rows: int | None = None, out: str | Path 
     if out is not None:
         words.append(f"out={Path(out).expanduser().absolute()}")
     return words
+
+
+def check_table(path: str, options: Mapping[str, Any]) -> KnockoffCheck:
+    """How well the default model of the covariates imitates a table. `options` are those of `Table`."""
+    return check_knockoffs(FactorGraphSampler(), Table(path, **options)(np.random.default_rng(0)), 0)
 
 
 def _like(y: Outcome) -> list[str]:

@@ -1,6 +1,7 @@
 """One analysis of a user's table: its selection, and the effects of what was selected."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import cast
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from knockbench.analysis.effects import Effect, detectable_effect, effects
 from knockbench.analysis.incidence import Cohort, FollowUp, cohorts
+from knockbench.analysis.knockoff_check import KnockoffCheck, check_knockoffs
 from knockbench.analysis.selection import run_method
 from knockbench.analysis.terms import Variable
 from knockbench.arrays import FloatArray
@@ -42,6 +44,7 @@ class Analysis:
         float | None
     )  # if nothing was found, the effect of one standard deviation that could have been
     survival: Mapping[int | None, Sequence[Cohort]]  # by column; None is all rows
+    check: KnockoffCheck | None  # of the method's model of the covariates
 
 
 def reported_method(
@@ -81,7 +84,14 @@ def analyse(data: Dataset, spec: MethodSpec, fdr: float, seed: int) -> Analysis:
     detectable = None if findings else detectable_effect(design, y, fdr)
     drawn = {finding[0]: variables[finding[0]] for finding in findings[:_SURVIVAL_PANELS]}
     survival = _survival(data, drawn) if y.is_timed else {}
-    return Analysis(data, spec, method, fdr, seed, found, findings, fitted, joint, detectable, survival)
+    check = None
+    if method.covariate_model is not None:
+        # A plugin may fit the whole table only, and a diagnostic must not lose a finished result.
+        with suppress(Exception):
+            check = check_knockoffs(method.covariate_model, design, seed)
+    return Analysis(
+        data, spec, method, fdr, seed, found, findings, fitted, joint, detectable, survival, check
+    )
 
 
 def _ranked(found: Selection) -> list[list[int]]:

@@ -160,7 +160,8 @@ def _command(args: argparse.Namespace, options: list[str]) -> str:
 
 
 def _audit(args: argparse.Namespace) -> int:
-    from knockbench.analysis.audit import audit_overrides
+    from knockbench.analysis.audit import audit_overrides, check_table
+    from knockbench.report.wording import swap_sentence
     from knockbench.tables.dataset import Request, load_dataset
 
     table = {name: getattr(args, name) for name in _READING} | {"only": args.columns}
@@ -180,4 +181,7 @@ def _audit(args: argparse.Namespace) -> int:
     ):
         raise InputError("the options that describe an outcome need --outcome")
     words = [*audit_overrides(outcome, rows=args.rows, out=args.out), *args.overrides]
-    return studies.run("audit", words, args.config_dir, args.dry_run, {"path": args.table, **table})
+    status = studies.run("audit", words, args.config_dir, args.dry_run, {"path": args.table, **table})
+    if not args.dry_run:
+        _say(f"Knockoffs: {swap_sentence(check_table(args.table, table))}")
+    return status

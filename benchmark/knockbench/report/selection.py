@@ -88,14 +88,13 @@ def _page(findings: Findings) -> str:
         "largest": [
             j for j in np.argsort(-np.abs(found.scores), kind="stable")[:_MOST_SCORES] if found.scores[j]
         ],
-        "match": plots.match_panels(found.match) if found.match and len(found.match.data) else [],
+        **_knockoffs(analysis),
         "facts": facts(data),
         "methods": methods_paragraph(analysis, account, list(findings.warnings)),
         "captions": {
             "forest": wording.forest_caption(analysis),
             "curves": wording.curves_caption(analysis),
             "survival": wording.survival_caption(analysis),
-            "match": wording.match_caption(found, len(data.covariates.X)),
         },
     }
     page = render("selection.html", **values, scripts="")
@@ -154,6 +153,18 @@ def _curves(analysis: Analysis, columns: Sequence[int]) -> list[plots.Panel]:
         )
         for j, curve in curves[:MOST_DETAILED]
     ]
+
+
+def _knockoffs(analysis: Analysis) -> dict[str, Any]:
+    """The comparison with the knockoffs that the method used, or else with those of the check."""
+    check, match, n = analysis.check, analysis.found.match, len(analysis.data.covariates.X)
+    if check and not match:
+        match, n = check.match, check.shape[0]
+    if not match or not len(match.data):
+        return {"match": []}
+    caption = wording.match_caption(match, n, analysis.found.groups is not None)
+    swap = wording.swap_sentence(check) if check else ""
+    return {"match": plots.match_panels(match), "match_caption": caption, "swap": swap}
 
 
 def _rare_scripts(text: str) -> list[str]:

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from knockbench.analysis.effects import POWER, Comparison
+from knockbench.analysis.knockoff_check import KnockoffCheck
 from knockbench.analysis.table import Analysis
 from knockbench.analysis.terms import short_number
-from knockbench.contract.results import Account, Match, Selection
+from knockbench.contract.results import Account, Match
 from knockbench.report.selection_measure import Measure
 from knockbench.tables.names import counted
 
 _MOST_NAMED = 8  # in a sentence
+_SWAP_LEVEL = 0.01  # so that one sound model in a hundred is called imperfect
 
 
 def listed(words: Sequence[str], most: int | None = _MOST_NAMED) -> str:
@@ -193,11 +195,22 @@ def mismatch(match: Match) -> float:
     return float(np.sqrt(np.mean((match.data - match.mixed) ** 2))) if len(match.data) else 0.0
 
 
-def match_caption(found: Selection, n: int) -> str:
-    """How to read the comparison of knockoffs and data."""
-    if (match := found.match) is None:
-        return ""
-    grouped = "" if found.groups is None else "; pairs within a group need not match there"
+def swap_sentence(check: KnockoffCheck) -> str:
+    """What the swap test shows."""
+    swap, (n, p) = check.swap, check.shape
+    verdict = "That shows no fault in the model of the covariates, but does not prove it right."
+    if swap.p_value < _SWAP_LEVEL:
+        verdict = "So the model of the covariates is imperfect, and the knockoffs are a weaker safeguard."
+    return (
+        f"On {n:,} rows and {counted(p, 'variable')}, a classifier told the data from their knockoffs in "
+        f"{swap.accuracy:.0%} of test rows; chance is 50%, with a standard error of "
+        f"{100 * swap.standard_error:.1f} points. {verdict}"
+    )
+
+
+def match_caption(match: Match, n: int, has_groups: bool) -> str:
+    """How to read the comparison of n rows with their knockoffs."""
+    grouped = "; pairs within a group need not match there" if has_groups else ""
     return (
         "Knockoffs are decoy variables, made without the outcome, that show how strong chance can look. Good "
         "ones keep the data's correlations (across), so the first two plots should follow the diagonal. "
