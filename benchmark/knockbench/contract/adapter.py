@@ -8,7 +8,7 @@ names it. It gets its own copy of every array, and y as plain values, so it can 
 import inspect
 from collections.abc import Callable, Set
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -49,7 +49,8 @@ def as_covariate_model(plugin: Any) -> CovariateModel:
 
 def named_inputs(function: Any, design: Design) -> dict[str, Any]:
     """The optional inputs of a design that a plain function, such as a signal, names in its signature."""
-    return {name: design.input(name) for name in INPUTS if name in _names(function)}
+    names = _names(function)
+    return {name: design.input(name) for name in INPUTS if name in names}
 
 
 def _has_role(plugin: Any, role: Any) -> bool:
@@ -83,10 +84,14 @@ def _with_copies(function: Callable[..., Any], *arguments: Any, **named: Any) ->
 class _Plain(Plugin):
     plugin: Any = field(repr=False)
 
+    @cached_property
+    def names(self) -> Set[str]:
+        return _names(self.plugin)
+
     @property
     def takes(self) -> Set[str]:
         """What its signature names, and any outcome's needs, such as "entry", in its attribute `takes`."""
-        return (INPUTS.keys() & _names(self.plugin)) | set(self._declared("takes") or ())
+        return (INPUTS.keys() & self.names) | set(self._declared("takes") or ())
 
     @property
     def name(self) -> str:
@@ -101,7 +106,7 @@ class _Plain(Plugin):
         if design.arms > 2 and "treatment" in self.takes:
             raise NotApplicable(f"takes a treatment with two arms, not {design.arms}", refused="treatment")
         optional = {name: design.input(name) for name in design.given if name in self.takes}
-        optional |= {name: value for name, value in offered.items() if name in _names(self.plugin)}
+        optional |= {name: value for name, value in offered.items() if name in self.names}
         if not hasattr(self.plugin, "prepare"):
             return partial(_with_copies, self.plugin, design.X, **optional), None
         prepared = _with_copies(self.plugin.prepare, design.X, rng, **optional)
@@ -136,7 +141,7 @@ class _PlainStatistic(_Plain, Statistic):
 
     @property
     def pairs_copies(self) -> bool:
-        return "copies" in _names(self.plugin)
+        return "copies" in self.names
 
     def prepare(self, design: Design, copies: int, rng: Rng) -> Importances:
         return self._first_stage(design, rng, copies=copies)[0]
@@ -149,7 +154,7 @@ class _PlainSampler(_Plain, CovariateModel):
 
     @property
     def several_copies(self) -> bool:
-        return "copies" in _names(self.plugin)
+        return "copies" in self.names
 
     def fit(self, design: Design, rng: Rng) -> FittedCovariates:
         return _PlainFit(self, design)

@@ -20,7 +20,7 @@ from knockbench.knockoffs.tested import Tested, check_clusters, find_tested
 from knockbench.methods.knockoff_account import Rule, account
 from knockbench.testing import false_counts, thresholds
 
-MOST_COPIES = 10  # more make the copies too like their original
+MOST_COPIES = 4  # more are too like their original: with 80 weak signals, ten lose a third of the power
 MOST_CELLS = 52_000_000  # of the matrix of all copies, beyond which `copies="auto"` economises
 _BYTES = 32  # for each cell of those copies, at the peak
 DRAWS_SHOWN = 5  # a report's stability then comes in steps of a fifth
@@ -41,7 +41,7 @@ class KnockoffMethod(Method):
     offset : {1, 0}
         1 controls the FDR. 0, the paper's rule, does not.
     copies : int or "auto"
-        Knockoffs per variable. "auto" takes enough to report a single variable, size permitting.
+        Knockoffs per variable. "auto" takes up to four, with which few variables can be reported.
     draws : int
         Independent draws of the knockoffs, over which `stability` is the selection frequency.
     derandomise : bool

@@ -16,6 +16,8 @@ from knockbench.errors import NotApplicable
 from knockbench.models.additive.columns import Columns
 from knockbench.models.additive.model import TAKES, AdditiveModel, Rows
 
+_LEAST_CHANCE = 0.5  # asked of a variable whose copies are all but identical
+
 
 @dataclass(frozen=True)
 class EffectPosterior(Statistic):
@@ -42,10 +44,12 @@ class EffectPosterior(Statistic):
     def prepare(self, design: Design, copies: int, rng: Rng) -> Importances:
         columns = Columns.of(design.X, design.categorical, np.arange(design.X.shape[1] // (copies + 1)))
         model = AdditiveModel(columns, Rows.of(design, columns, rng), known=False)
+        least = _least_chance(columns)
 
         def importances(y: Outcome, rng: Rng) -> FloatArray:
             chains = [model.sample(y, self.sweeps, rng).active for _ in range(self.chains)]
-            return np.mean([active.mean(axis=0) for active in chains], axis=0)
+            chances = np.mean([active.mean(axis=0) for active in chains], axis=0).reshape(copies + 1, -1)
+            return (chances * (chances.sum(axis=0) >= least)).ravel()
 
         return importances
 
@@ -70,3 +74,15 @@ class InteractionPosterior(EffectPosterior):
         if design.treatment is None:
             raise NotApplicable("needs a treatment")
         return super().prepare(design, copies, rng)
+
+
+def _least_chance(columns: Columns) -> FloatArray:
+    """The chance, summed over its copies, below which a variable gets no importance.
+
+    Copies are alike where other variables nearly determine the original. A slight fault in the sampler then
+    lets the original of a signal's near twin beat its knockoffs every time, on next to no evidence. This
+    treats all copies alike, so the filter's guarantee stands.
+    """
+    first, second = np.unique(columns.slot, return_index=True)[1].reshape(columns.blocks, -1)[[0, -1]]
+    alike = np.vecdot(columns.score[first], columns.score[second]) / columns.score.shape[1]
+    return _LEAST_CHANCE * alike**4 if columns.blocks > 1 else np.zeros(columns.units)

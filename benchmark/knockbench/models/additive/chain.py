@@ -12,7 +12,7 @@ from knockbench.models.additive.regression import Regression
 from knockbench.models.additive.search import ALIKE
 from knockbench.models.additive.shapes import PRODUCT
 
-SWEEPS = 5  # between draws of the prior, which cost as much as that
+SWEEPS = 6  # between draws of the prior, which cost as much as that
 _MOST_EFFECTS = 400  # in one model; the moves' cost grows with the square
 # The variance that the background explains, over the noise's, and its prior. Half of that is on none.
 _BACKGROUND = np.array([0, 0.1, 0.3, 1, 3, 10, 30])

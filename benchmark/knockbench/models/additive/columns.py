@@ -13,6 +13,8 @@ from knockbench.data.columns import expand_categories, standardise
 from knockbench.data.ranks import normal_scores, rank_range
 from knockbench.models.additive import shapes
 
+_SAME = 0.99  # values that correlate so well with their normal scores need no shape for the ranks
+
 
 class Effects(NamedTuple):
     """Possible effects. Each array has one entry for each."""
@@ -35,7 +37,7 @@ class Columns:
 
     raw: FloatArray  # (columns, n) float32: standardised values
     score: FloatArray  # (columns, n) float32: standardised normal scores
-    curved: BoolArray  # (columns,): whether it has more than two values, and so more than one shape
+    distinct: BoolArray  # (columns, shapes): which shapes differ from those before them
     variable: IntArray  # (columns,): its place in a block of X
     unit: IntArray  # (columns,)
     block: IntArray  # (columns,)
@@ -46,14 +48,16 @@ class Columns:
         X, source = expand_categories(X, categorical)
         n, width = X.shape
         raw, score = np.empty((2, width, n), np.float32)
-        curved = np.empty(width, bool)
+        distinct = np.ones((width, shapes.PRODUCT), bool)
         for part in column_blocks(n, width):
             below, through = rank_range(X[:, part].T)
             raw[part] = standardise(X[:, part]).T
             score[part] = standardise(normal_scores(below, through).T).T
-            curved[part] = ((below > 0) & (through < n)).any(axis=1)
+            has_middle = ((below > 0) & (through < n)).any(axis=1)  # two values allow one shape only
+            distinct[part, 1:] = has_middle[:, None]
+        distinct[:, 1] &= np.vecdot(raw, score) < _SAME * n
         block, variable = np.divmod(source, len(unit))
-        return cls(raw, score, curved, variable, unit[variable], block)
+        return cls(raw, score, distinct, variable, unit[variable], block)
 
     def with_copies(self, copies: Sequence[IntArray]) -> "Columns":
         """These columns, and a block for each copy (p, n): the rows that lend a variable its values."""
@@ -66,7 +70,7 @@ class Columns:
         return Columns(
             raw.reshape(-1, n),
             score.reshape(-1, n),
-            np.tile(self.curved, blocks),
+            np.tile(self.distinct, (blocks, 1)),
             np.tile(self.variable, blocks),
             np.tile(self.unit, blocks),
             np.arange(blocks).repeat(width),

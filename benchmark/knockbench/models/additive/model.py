@@ -26,7 +26,7 @@ TAKES = frozenset(
     {"categorical", "adjust", "strata", "subject", "treatment", "entry", "ordinal", "multiclass"}
 )
 WARM_ROUNDS = (2, 14)  # the least and the most; a link or a separable outcome takes many steps to settle
-WARM_DRAWS = 5  # in each of them
+WARM_DRAWS = 4  # in each of them
 LONGEST = 8  # times the least number of sweeps, for a chain that mixes slowly
 _WORK = 12  # effects; a sweep of a larger model costs more, and so its chain may not run as long
 _PRECISION = 0.03  # the Monte Carlo error of the likely units' chances, as a share of their sum

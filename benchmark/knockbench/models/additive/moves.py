@@ -228,6 +228,7 @@ def sweep(
     effects, edges = len(candidates.kind), candidates.edges
     counts = _counts(fit, candidates)
     shares, stride = np.empty(len(odds.mean)), max(2, len(edges) // (8 * effects))
+    own, known_at, changes = np.empty(effects), np.full(effects, -1), 0  # members' factors, kept until a move
     for row in range(len(seen)):
         start = int(rng.random() * stride)
         for turn in range(effects + (len(edges) - start + stride - 1) // stride):
@@ -243,9 +244,11 @@ def sweep(
             bar = -rng.standard_exponential()  # the move is made if its log odds exceed this
             if leaving >= 0:
                 _count(counts, candidates, leaving, np.int64(-1))
-                u, d = _without(fit, leaving, leaving)
-                bar += _log_prior(counts, candidates, odds, leaving)
-                bar += _log_factor(u, d, candidates.kind[leaving], odds, shares)
+                if known_at[leaving] != changes:
+                    u, d = _without(fit, leaving, leaving)
+                    own[leaving] = _log_factor(u, d, candidates.kind[leaving], odds, shares)
+                    known_at[leaving] = changes
+                bar += _log_prior(counts, candidates, odds, leaving) + own[leaving]
             accepted = bar < 0
             if entering >= 0:
                 u, d = fit.u[entering], max(fit.d[entering], 1e-9)
@@ -258,6 +261,7 @@ def sweep(
                     and odds.log_kind[kind] + u * u / (2 * d) > bar
                     and _log_factor(u, d, kind, odds, shares) > bar
                 )
+            changes += accepted
             if leaving >= 0:
                 if accepted:
                     _drop(fit, leaving)

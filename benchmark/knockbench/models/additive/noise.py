@@ -57,12 +57,14 @@ def spline_basis(eta: FloatArray) -> tuple[FloatArray, FloatArray]:
 def _link(eta: FloatArray, y: FloatArray) -> tuple[FloatArray, FloatArray]:
     """The mean and its slope under a line, a cubic or a spline, whichever has the best Schwarz criterion."""
     basis, slopes = spline_basis(eta)
-    best, found = -np.inf, (eta, np.ones(len(y)))
+    best, found, trust = -np.inf, (eta, np.ones(len(y))), np.ones(len(y))
     for terms in (2, 4, basis.shape[1]):
         if terms > 2 and len(y) < 15 * terms:
             break
-        part, trust = basis[:, :terms], np.ones(len(y))
-        for _ in range(_ITERATIONS):  # under Student's t, so that outliers do not bend the link
+        part = basis[:, :terms]
+        for _ in range(
+            _ITERATIONS if terms == 2 else 2
+        ):  # under Student's t, so that outliers do not bend the link
             weighted = part.T * trust
             coefficients = np.linalg.solve(weighted @ part + 1e-6 * np.eye(terms), weighted @ y)
             error = y - part @ coefficients
@@ -83,7 +85,7 @@ def _spread(error: FloatArray, eta: FloatArray) -> FloatArray:
     slope = 0.0
     for step in range(2 * _ITERATIONS):
         squares = error**2 * np.exp(-slope * x)
-        squares = np.minimum(squares, np.quantile(squares, 0.98)) + 1e-20
+        squares = np.minimum(squares, np.sort(squares)[len(x) * 49 // 50]) + 1e-20
         change = squares / squares.mean() - 1
         if step == 0 and abs(change @ x) <= _SPREAD_EVIDENCE * np.linalg.norm(change * x):
             break

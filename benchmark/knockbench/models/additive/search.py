@@ -14,7 +14,7 @@ from knockbench.models.additive.columns import Columns, Effects
 from knockbench.models.additive.prior import FURTHER_SHAPE
 from knockbench.models.additive.regression import Adjustment
 
-CANDIDATES = (200, 4)  # effects of one column: so many, and so many more for each effect in the model
+CANDIDATES = (170, 3)  # effects of one column: so many, and so many more for each effect in the model
 PRODUCTS = (20, 8)  # the same for products
 _ANCHORS = 32  # columns whose products with all others are tried: so many by their effects, and by the spread
 ALIKE = 0.4  # the correlation from which one effect may take another's place in one move
@@ -79,7 +79,10 @@ class Search:
         handicap = slot_odds[at[:2]] - present.log_odds[at[0], 0]
         np.maximum.at(odds, at, _exchange(z[at], alike, present.size[own[which]]) + handicap)
         odds[~np.isfinite(self.norms) | ~np.isfinite(slot_odds)[..., None]] = -np.inf
-        term, column, kind = _largest(odds, CANDIDATES[0] + CANDIDATES[1] * len(effects.kind))
+        # The more evenly the blocks share the prior, the more columns compete for each effect.
+        rivals = np.exp(present.log_odds[-1, : columns.blocks] - present.log_odds[-1, 0]).sum()
+        count = CANDIDATES[0] + CANDIDATES[1] * len(effects.kind) * rivals**0.5
+        term, column, kind = _largest(odds, int(count * rivals**0.25))
         return Effects(column, kind, column, term)
 
     def _products(
@@ -122,7 +125,7 @@ class Search:
         centred = total - np.array([shapes.products(raw, score, row) for row in weight]) ** 2
         self.weight, self.norms = weight, np.sqrt(np.abs(centred) * self.free)
         self.norms[centred <= 1e-4 * total] = np.inf
-        self.norms[:, ~self.columns.curved, 1:] = np.inf
+        self.norms[:, ~self.columns.distinct] = np.inf
 
     def _anchors(self, present: Present, squared_residual: FloatArray) -> IntArray:
         """Columns that may be part of a product. Where one is far from 0, the residuals are more spread."""
