@@ -193,3 +193,44 @@ def test_it_holds_its_fdr_with_power_on_real_genes(real_data, rng):
         power.append(hits.sum() / 10)
     assert np.mean(fdp) <= 0.2 + 3 * stats.sem(fdp)
     assert np.mean(power) >= 0.65 - 3 * stats.sem(power)
+
+
+def test_a_resampled_column_keeps_its_values_and_its_dependence_on_the_others(rng):
+    X = gaussian(4000, ar1(6, 0.7), rng)
+    X[:, 2], X[:, 4] = X[:, 2] > 0.5, np.array([2, 0, 1])[np.digitize(X[:, 4], [-1, 0.3])]
+    rows = FactorGraphSampler().fit(kb.Design(X, np.arange(6) == 4), rng).resample(rng)
+    assert (np.sort(rows) == np.arange(4000)).all()
+    copy = np.take_along_axis(X, rows.T, axis=0)
+    data, mixed = np.split(standardise(X).T @ standardise(np.hstack([X, copy])) / 4000, 2, axis=1)
+    assert np.abs(data - mixed)[~np.eye(6, dtype=bool)].max() < 0.06
+    assert mixed[0, 0] == pytest.approx(0.7**2, abs=0.07)
+
+
+def test_copies_of_a_patients_own_column_are_the_same_in_each_of_its_rows(rng):
+    patient = np.repeat(np.arange(100), 4)
+    X = np.hstack([rng.standard_normal((100, 3))[patient], rng.standard_normal((400, 3))])
+    fitted = FactorGraphSampler().fit(kb.Design(X, subject=patient), rng)
+    for copy in (np.take_along_axis(X, fitted.resample(rng).T, axis=0), fitted.knockoffs(1, rng)(rng)[0]):
+        within = copy.reshape(100, 4, 6).var(axis=1, ddof=1).mean(axis=0)
+        assert within[:3].max() < 0.1 and within[3:].min() > 0.7
+
+
+def test_new_rows_have_the_datas_margins_and_correlations(rng):
+    X = np.exp(gaussian(2000, ar1(5, 0.6), rng))
+    new = FactorGraphSampler().fit(kb.Design(X), rng).rows(6000, rng)
+    assert np.array_equal(np.unique(new[:, 0]), np.unique(X[:, 0]))
+    assert np.abs(np.corrcoef(np.log(new).T) - ar1(5, 0.6)).max() < 0.07
+
+
+def test_each_draw_of_the_filter_has_factors_of_its_own(rng):
+    X, seen = (
+        rng.standard_normal((50, 2)) @ rng.standard_normal((2, 100)) + rng.standard_normal((50, 100)),
+        [],
+    )
+
+    def statistic(Z, y, rng, adjust=None):
+        seen.append(adjust)
+        return np.ones(Z.shape[1])
+
+    kb.select(X, rng.standard_normal(50), method=kb.KnockoffMethod(FactorGraphSampler(), statistic, draws=2))
+    assert seen[0].size and not np.allclose(*seen)

@@ -78,6 +78,7 @@ class Likelihood:
     def __init__(self, y: Outcome, placement: FloatArray, subject: IntArray | None, linked: bool) -> None:
         self.y, self.placement, self.linked = y.standardised()[0], placement, linked
         self.subject, self.count = subject, np.ones(len(y))  # how much of an observation each row is
+        self.share = 1.0 if subject is None else (subject.max() + 1) / len(y)
         if subject is not None:
             first = np.unique(subject, return_index=True)[1]
             if all((part == part[first][subject]).all() for part in y.parts):
@@ -93,7 +94,7 @@ class Likelihood:
         """The regression near the mean of draws (any, predictors, n) of the predictor."""
         eta, intercept, shrinkage = draws.mean(axis=0), None, 1.0
         if self.y.is_quadratic:
-            slope, precision, residual = fit_noise(eta[0], self.y.response(), self.linked)
+            slope, precision, residual = fit_noise(eta[0], self.y.response(), self.linked, self.share)
             intercept = (precision * np.sqrt(self.count))[None]
             root, residual = slope * intercept, (residual * np.sqrt(self.count))[None]
         else:

@@ -26,14 +26,17 @@ class Noise(NamedTuple):
     residual: FloatArray  # (n,): each row's score, over that root
 
 
-def fit_noise(eta: FloatArray, y: FloatArray, linked: bool) -> Noise:
-    """The best link, unless `linked` is false, and then the variance and the tails of what it leaves."""
-    mean, slope = _link(eta, y) if linked and eta.std() > 0 else (eta, np.ones(len(y)))
+def fit_noise(eta: FloatArray, y: FloatArray, linked: bool, share: float = 1.0) -> Noise:
+    """The best link, unless `linked` is false, and then the variance and the tails of what it leaves.
+
+    Evidence for each counts only by `share`, the number of subjects over that of rows.
+    """
+    mean, slope = _link(eta, y, share) if linked and eta.std() > 0 else (eta, np.ones(len(y)))
     error = y - mean
-    spread = _spread(error, eta)
+    spread = _spread(error, eta, share)
     error = error / spread
     variance = np.mean(error**2) + 1e-10
-    best, freedom = -len(y) * (np.log(2 * np.pi * variance) + 1) / 2 + _TAIL_EVIDENCE, np.inf
+    best, freedom = -len(y) * (np.log(2 * np.pi * variance) + 1) / 2 + _TAIL_EVIDENCE / share, np.inf
     for choice in _FREEDOM:
         fit, scale = _student(error, choice)
         if fit > best:
@@ -54,12 +57,12 @@ def spline_basis(eta: FloatArray) -> tuple[FloatArray, FloatArray]:
     return basis, slopes / unit
 
 
-def _link(eta: FloatArray, y: FloatArray) -> tuple[FloatArray, FloatArray]:
+def _link(eta: FloatArray, y: FloatArray, share: float) -> tuple[FloatArray, FloatArray]:
     """The mean and its slope under a line, a cubic or a spline, whichever has the best Schwarz criterion."""
     basis, slopes = spline_basis(eta)
     best, found, trust = -np.inf, (eta, np.ones(len(y))), np.ones(len(y))
     for terms in (2, 4, basis.shape[1]):
-        if terms > 2 and len(y) < 15 * terms:
+        if terms > 2 and share * len(y) < 15 * terms:
             break
         part = basis[:, :terms]
         for _ in range(
@@ -69,7 +72,8 @@ def _link(eta: FloatArray, y: FloatArray) -> tuple[FloatArray, FloatArray]:
             coefficients = np.linalg.solve(weighted @ part + 1e-6 * np.eye(terms), weighted @ y)
             error = y - part @ coefficients
             trust = 5 / (4 + error**2 / (np.mean(trust * error**2) + 1e-10))
-        fit = _student(error, 4.0)[0] - (terms + 2 * (terms > 2)) * np.log(len(y)) / 2
+        cost = terms if terms == 2 else terms + 2  # the predictor was fitted to these rows too
+        fit = share * _student(error, 4.0)[0] - cost * np.log(share * len(y)) / 2
         if fit > best:
             best = fit
             if terms > 2:
@@ -79,7 +83,7 @@ def _link(eta: FloatArray, y: FloatArray) -> tuple[FloatArray, FloatArray]:
     return found
 
 
-def _spread(error: FloatArray, eta: FloatArray) -> FloatArray:
+def _spread(error: FloatArray, eta: FloatArray, share: float) -> FloatArray:
     """Each row's relative standard deviation, whose log is linear in the predictor or else 0."""
     x = ((eta - eta.mean()) / (eta.std() or 1.0)).clip(-3, 3)
     slope = 0.0
@@ -87,7 +91,7 @@ def _spread(error: FloatArray, eta: FloatArray) -> FloatArray:
         squares = error**2 * np.exp(-slope * x)
         squares = np.minimum(squares, np.sort(squares)[len(x) * 49 // 50]) + 1e-20
         change = squares / squares.mean() - 1
-        if step == 0 and abs(change @ x) <= _SPREAD_EVIDENCE * np.linalg.norm(change * x):
+        if step == 0 and abs(change @ x) * np.sqrt(share) <= _SPREAD_EVIDENCE * np.linalg.norm(change * x):
             break
         slope += change @ x / len(x)
     return np.exp(np.clip(slope, -2, 2) * x / 2)

@@ -1,0 +1,117 @@
+"""The default method. Its FDR and power over many replications are studies; these are its parts at work."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+import knockbench as kb
+from knockbench.methods.consensus import genuine
+
+
+def chain(rng, n, p, rho):
+    X = rng.standard_normal((n, p))
+    for j in range(1, p):
+        X[:, j] = rho * X[:, j - 1] + np.sqrt(1 - rho**2) * X[:, j]
+    return X
+
+
+def test_effects_on_knockoffs_discount_those_on_originals():
+    active = sparse.csr_array(np.array([[1, 1, 0, 0, 0, 0, 0, 0, 0], [1, 1, 0, 0, 0, 1, 0, 0, 0]], bool))
+    assert genuine(active, 2).toarray().tolist() == [[1, 1, 0], [0.75, 0.75, 0]]
+
+
+def test_one_strong_signal_is_reported_alone_at_a_strict_target(rng):
+    X = chain(rng, 200, 50, 0.5)
+    found = kb.select(X, X[:, 7] + rng.standard_normal(200), fdr=0.01)
+    assert found.selected.tolist() == [7]
+    assert found.least_fdr[7] <= 0.01 < np.delete(found.least_fdr, 7).min()
+    assert found.details["stability"][7] == 1
+
+
+def test_twins_and_duplicates_are_found_as_sets(rng):
+    X = rng.standard_normal((300, 30))
+    X[:, 1], X[:, 11] = X[:, 0] + rng.standard_normal(300) / 100, -2 * X[:, 10]
+    found = kb.select(X, X[:, 0] + X[:, 10] + X[:, 20] + rng.standard_normal(300), fdr=0.1)
+    assert found.selected.tolist() == [20]
+    assert sorted(each.tolist() for each in found.findings) == [[0, 1], [10, 11], [20]]
+
+
+def test_a_product_without_main_effects_is_found(rng):
+    X = chain(rng, 400, 100, 0.5)
+    assert kb.select(X, X[:, 5] * X[:, 60] + rng.standard_normal(400), fdr=0.1).selected.tolist() == [5, 60]
+
+
+def test_a_link_around_the_sum_is_not_pinned_on_proxies(rng):
+    base = rng.standard_normal((500, 10))
+    X = np.hstack([base, base**2 + 0.5 * rng.standard_normal(base.shape)])
+    found = kb.select(X, np.exp(base[:, :3].sum(axis=1) / 2) + 0.2 * rng.standard_normal(500), fdr=0.1)
+    assert {0, 1, 2} <= set(found.selected)
+    assert found.scores[10:13].max() < 0.5
+
+
+def test_a_dense_signal_is_not_pinned_on_proxies(rng):
+    X = rng.standard_normal((200, 20)) @ rng.standard_normal((20, 400)) + 2 * rng.standard_normal((200, 400))
+    dense = X[:, :100].sum(axis=1)
+    found = kb.select(X, 3 * dense / dense.std() + rng.standard_normal(200), fdr=0.1)
+    assert (found.selected < 100).all()
+
+
+def test_a_variable_that_separates_the_classes_is_kept(rng):
+    X = rng.standard_normal((100, 1000))
+    y = np.arange(100) % 2
+    X[:, 9] += 10 * y
+    assert kb.select(X, y, fdr=0.05).selected.tolist() == [9]
+
+
+OUTCOMES = {
+    "ordinal": lambda eta, rng: kb.Ordinal(np.digitize(eta + rng.logistic(size=len(eta)), [-1, 0, 2])),
+    "multiclass": lambda eta, rng: kb.Multiclass(
+        np.argmax([eta, -eta, 0 * eta] + rng.gumbel(size=(3, len(eta))), 0)
+    ),
+    "survival": lambda eta, rng: kb.Survival(rng.exponential(np.exp(eta)), rng.random(len(eta)) < 0.7),
+    "count": lambda eta, rng: kb.Count(rng.poisson(np.exp(1 + eta / 2) * rng.gamma(2, 0.5, len(eta)))),
+}
+
+
+@pytest.mark.parametrize("kind", OUTCOMES)
+def test_every_outcome_type_finds_its_signals(kind, rng):
+    X = chain(rng, 400, 30, 0.5)
+    selected = set(kb.select(X, OUTCOMES[kind](X[:, 3] - X[:, 20], rng), fdr=0.1).selected)
+    assert {3, 20} <= selected
+    assert len(selected) <= 3
+
+
+@pytest.mark.parametrize("repeated", [False, True])
+def test_patient_level_noise_is_not_selected(repeated, rng):
+    """Each patient has five rows, with an outcome of its own in each or with one that is merely repeated."""
+    patient, selecting = np.repeat(np.arange(60), 5), 0
+    for seed in range(12):
+        X = rng.standard_normal((60, 30))[patient]
+        y = rng.standard_normal(60)[patient] + (0 if repeated else 0.5) * rng.standard_normal(300)
+        selecting += len(kb.select(X, y, 0.1, seed, subject=patient, draws=1).selected) > 0
+    assert selecting <= 4  # at a chance of 0.1, five or more has a chance of 0.004
+
+
+def test_what_decides_the_treatment_is_not_taken_for_predictive(rng):
+    X = chain(rng, 1000, 20, 0.3)
+    risk = X[:, 10:14].sum(axis=1)
+    treated = rng.logistic(size=1000) < risk
+    y = np.exp(0.4 * risk) + treated * (0.5 + X[:, 0]) + rng.standard_normal(1000)
+    assert kb.select(X, y, fdr=0.1, treatment=treated).selected.tolist() == [0]
+
+
+def test_the_settings_of_the_manual_work(rng):
+    X = chain(rng, 150, 12, 0.2)
+    y = X[:, 0] + rng.standard_normal(150)
+    found = kb.select(X, y, fdr=0.1, draws=2, groups=np.arange(12) // 3)
+    assert found.details["draws"] == 2
+    assert [each.tolist() for each in found.findings] == [[0, 1, 2]]
+    with pytest.raises(kb.InputError, match="GB of memory"):
+        kb.select(X, y, copies=10**9)
+
+
+def test_every_seed_finds_bilirubin(real_data):
+    table = pd.read_csv(real_data / "clinical" / "pbc.csv")
+    X, y = table.loc[:, "trt":], kb.Survival(table["time"], table["status"] == 2)
+    assert all("bili" in kb.select(X, y, 0.1, seed, draws=3).names for seed in range(4))
