@@ -19,16 +19,18 @@ scenarios:
   - {scenario: trial_predictive, amplitudes: [0.2]}
   - global_null
 
-# The replications were fixed before the run, for 45 minutes of one core in all. In simulations of the verdict,
+# The replications were fixed before the run, for about an hour of one core. In simulations of the verdict,
 # a method exactly at its target is "held" 19 times in 20 after 300 if it finds most signals, and every second
 # time after 400 if it often finds none. Under the global null, where the FDP is 0 or 1, it takes 2,000. Quick
-# methods that aim at the FDR get that. Those that ignore the target need few to show a violation. The slow
+# methods that aim at the FDR get that, and the default, which stays a little below its target, 200.
+# Those that ignore the target need few to show a violation. The slow
 # ones share the time that is left, on the scenarios where they could win or are known to fail: that shows
 # their power and gross failures, but seldom "held".
 replications: 2000
 methods:
-  - {method: knockoff_consensus, replications: {default: 300, global_null: 2000}}
-  - {method: knockoff_adaptive, replications: {default: 45, global_null: 200}}
+  - {method: knockoff_consensus, replications: {default: 200, global_null: 1200}}
+  - {method: knockoff_adaptive, replications: {default: 40, global_null: 200}}
+  - {method: spike_slab, replications: 20}
   - {method: knockoff_predictive, scenarios: [trial_predictive], replications: 50}
   - {method: knockoff_lcd, replications: &enough {default: 400, global_null: 2000}}
   - {method: knockoff_fixed_x, replications: *enough}

@@ -33,7 +33,7 @@ _PRECISION = 0.03  # the Monte Carlo error of the likely units' chances, as a sh
 _BATCHES = 8  # whose means estimate that error
 _SETTLED = 0.01  # a change in the predictor of so small a share of the noise's variance is none
 _OFTEN = 0.2  # the share of sweeps from which an effect counts as part of the model
-_LEAST_RIVAL = 0.1  # in the search, a copy's odds are at least this share of its original's
+_LEAST_RIVAL = 0.4  # in the search, a copy's odds are at least this share of its original's, or few are seen
 
 
 class Posterior(NamedTuple):

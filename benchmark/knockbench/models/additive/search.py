@@ -14,7 +14,7 @@ from knockbench.models.additive.columns import Columns, Effects
 from knockbench.models.additive.prior import FURTHER_SHAPE
 from knockbench.models.additive.regression import Adjustment
 
-CANDIDATES = (170, 3)  # effects of one column: so many, and so many more for each effect in the model
+CANDIDATES = (220, 3)  # effects of one column: so many, and so many more for each effect in the model
 PRODUCTS = (20, 8)  # the same for products
 _ANCHORS = 32  # columns whose products with all others are tried: so many by their effects, and by the spread
 ALIKE = 0.4  # the correlation from which one effect may take another's place in one move
