@@ -77,6 +77,6 @@ def rows():
         findings = describe(
             analyse(load_dataset(Request(TRIAL, "response")), reported_method("knockoff_adaptive"), 0.2, 0)
         )
-        stage = f"Report page with {len(findings.effects)} effect curves"
+        stage = f"Report page with {len(findings.analysis.effects)} effects"
         yield Row(stage, timed(lambda: write_selection(findings, folder)))
         yield whole_command(folder)
