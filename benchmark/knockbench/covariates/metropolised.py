@@ -108,9 +108,10 @@ def metropolise(
     past = _link(density, 0, np.zeros(n), grid(0))  # w on the grid, without its link to the next column
     for j in range(p):
         # The axes are this column's grid, the next one's, and the rows. The real next value is at `here`.
-        onward: FloatArray = np.ones((len(offsets), len(offsets), n))
         if j + 1 < p:
             onward = _link(density, j + 1, grid(j)[:, None], grid(j + 1))
+        else:
+            onward = np.ones((len(offsets), len(offsets), n))
         w = np.maximum(past / past.max(axis=0), _FLOOR)[:, None] * onward
         proposed = candidates[choose(w[candidates, here])]
         total = w[candidates].sum(axis=0)

@@ -44,5 +44,6 @@ class StudentChain(Correlated):
         return np.sqrt((self.df - 2) / self.df * (1 - self.rho**2 if j else 1))
 
     def _link(self, j: int, previous: FloatArray, value: FloatArray) -> FloatArray:
-        innovation = (value - self.rho * previous) / self._scale(j)
-        return (1 + innovation**2 / self.df) ** (-(self.df + 1) / 2)
+        width = self._scale(j) * np.sqrt(self.df)
+        gap = value / width - self.rho * previous / width  # divided apart, before the two broadcast
+        return (1 + gap**2) ** (-(self.df + 1) / 2)
