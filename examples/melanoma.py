@@ -32,7 +32,7 @@ FDR = 0.2
 COMPARED = {
     "knockoff_boosting, offset 0 (the paper)": {"method": "knockoff_boosting", "offset": 0},
     "knockoff_boosting": {"method": "knockoff_boosting"},
-    "knockoff_adaptive": {"method": "knockoff_adaptive"},
+    "knockoff_consensus": {"method": "knockoff_consensus"},
 }
 
 

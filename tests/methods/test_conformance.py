@@ -12,20 +12,28 @@ from knockbench.data.design import Design
 from knockbench.data.outcomes import Derivatives
 from knockbench.data.valued import Valued
 from knockbench.methods.interface import prepare
+from knockbench.methods.rivals.rival import Rival
 
 N, P, FDR = 400, 30, 0.2
 SIGNALS = [0, *range(3, 23, 2), P - 1]
-KNOCKOFF_METHODS = [name for name in method_names() if name.startswith("knockoff")]
-every_method = pytest.mark.parametrize("name", method_names())
+# These need data or packages of their own, and have their own tests, as do the rivals.
+APART = ("knockoff_hmm", "knockoff_metropolised", "knockoff_deep")
+# By its bound, stability selection would keep three of these columns, and twelve are signals.
+SETTINGS = {"stability_selection": ["false_selections=15"]}
 
 
 @cache
 def build(name):
-    return load_method(name).build()
+    return load_method(name, SETTINGS.get(name, [])).build()
+
+
+METHODS = [name for name in method_names() if name not in APART and not isinstance(build(name), Rival)]
+KNOCKOFF_METHODS = [name for name in METHODS if name.startswith("knockoff")]
+every_method = pytest.mark.parametrize("name", METHODS)
 
 
 def treatment_for(name, n):
-    return np.arange(n) % 2.0 if "treatment" in build(name).takes else None
+    return np.arange(n) % 2.0 if name == "knockoff_predictive" else None
 
 
 def run(name, X, y, seed=0):
@@ -80,10 +88,10 @@ def test_shifting_and_scaling_columns_changes_nothing(name, rng):
 
 @every_method
 @pytest.mark.parametrize("kind", ["binary", "count", "survival"])
-def test_other_outcomes_give_a_result_or_a_reasoned_skip(name, kind):
+def test_other_outcomes_give_a_result(name, kind):
     found = result_or_skip(name, *planted(name, kind=kind))
-    if found is not None:
-        assert np.isin(SIGNALS, found.selected).mean() >= 0.5
+    assert (found is None) == (name == "knockoff_fixed_x")
+    assert found is None or np.isin(SIGNALS, found.selected).mean() >= 0.5
 
 
 class Robust(Valued):
@@ -124,10 +132,12 @@ def test_select_gives_one_answer_for_any_layout_of_a_read_only_matrix(name):
 @every_method
 @pytest.mark.parametrize("n", [24, 150])
 @pytest.mark.parametrize("fault", ["constant", "duplicate", "collinear"])
-def test_degenerate_columns_give_a_result_or_a_reasoned_skip(name, fault, n):
+def test_degenerate_columns_give_a_result_unless_the_method_cannot_have_one(name, fault, n):
     X, y = planted(name, n)
     X[:, 1] = {"constant": 0.1, "duplicate": X[:, 0], "collinear": X[:, 0] - 2 * X[:, 2]}[fault]
     found = result_or_skip(name, X, y)
+    too_wide = n <= P and name in ("knockoff_fixed_x", "regression_bh")
+    assert (found is None) == (too_wide or (name, fault) == ("knockoff_fixed_x", "collinear"))
     if found is not None and fault == "constant":
         assert 1 not in found.selected
 
@@ -149,9 +159,5 @@ def test_under_the_global_null_a_knockoff_method_rarely_selects(name, rng):
         y = kb.Continuous(rng.standard_normal(80))
         return len(run(name, X[:, 1:] + 0.5 * X[:, :-1], y, seed).selected) > 0
 
-    def plausible(outcomes):
-        return sum(outcomes) <= binom.isf(0.05 / len(KNOCKOFF_METHODS), len(outcomes), FDR)
-
-    # With five copies the chance is the target itself, so a doubtful start is settled by ten times as many.
-    first = [selects(seed) for seed in range(40)]
-    assert plausible(first) or plausible(first + [selects(seed) for seed in range(40, 400)])
+    # The bound is 55 of 200, which a method with a true rate of 0.35 passes one time in 70.
+    assert sum(map(selects, range(200))) <= binom.isf(0.005, 200, FDR)

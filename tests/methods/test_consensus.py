@@ -101,6 +101,14 @@ def test_what_decides_the_treatment_is_not_taken_for_predictive(rng):
     assert kb.select(X, y, fdr=0.1, treatment=treated).selected.tolist() == [0]
 
 
+def test_markers_of_treatment_effect_are_found_for_classes_too(rng):
+    X, treated = chain(rng, 800, 10, 0.3), np.arange(800) % 2
+    eta = np.array([X[:, 5], 2 * X[:, 0] * (2 * treated - 1), np.zeros(800)])
+    y = kb.Multiclass(np.argmax(eta + rng.gumbel(size=eta.shape), axis=0))
+    found = kb.select(X, y, fdr=0.1, treatment=treated, draws=1)
+    assert found.scores[0] > 0.9 > found.scores[5]
+
+
 def test_the_settings_of_the_manual_work(rng):
     X = chain(rng, 150, 12, 0.2)
     y = X[:, 0] + rng.standard_normal(150)

@@ -16,9 +16,9 @@ def rows():
 
         first = seconds("a", "run", "figure1")
         compiled = seconds("a", "run", "figure1", "out=again")
-        yield Row("`run figure1`, the first time", first, note="900 data sets, three methods; target 60 s")
-        yield Row("Of that, compilation", first - compiled, note="target 30 s")
-        yield Row("`run figure1` with nothing to compute", seconds("a", "run", "figure1"), note="target 5 s")
+        yield Row("`run figure1`, the first time", first, note="900 data sets, three methods")
+        yield Row("Of that, compilation", first - compiled)
+        yield Row("`run figure1` with nothing to compute", seconds("a", "run", "figure1"))
         yield Row("`report` on its 2,700 results", seconds("a", "report", "."))
         select = "b", "select", TRIAL, "--outcome", "response"
         yield Row("`select examples/trial.csv`, the first time", seconds(*select))

@@ -51,17 +51,15 @@ def rows():
     for kind in ("continuous", "survival"):
         X, y = data(kind, 300, 300)
         stage = f"Boosting with cross-validation, {kind}, 300 x 300"
-        yield compared(stage, seconds(kb.RiskReduction(), X, y), "mboost", r_seconds("boosting", X, y), 100)
+        yield compared(stage, seconds(kb.RiskReduction(), X, y), "mboost", r_seconds("boosting", X, y))
     X, y = data("continuous", 300, 4000)
     ours = timed(partial(screen, X, y))
-    yield compared(
-        "Spline screening, 300 x 4,000", ours, "R, one QR a column", r_seconds("screening", X, y), 2
-    )
+    yield compared("Spline screening, 300 x 4,000", ours, "R, one QR a column", r_seconds("screening", X, y))
     for kind, n, p, rho in LASSOS:
         X, y = data(kind, n, p, rho)
-        stage = f"Cross-validated lasso, {kind}, {n:,} x {p:,}" + f", correlation {rho}" * (rho > 0)
-        yield compared(stage, seconds(kb.LassoCoefficient(), X, y), "glmnet", r_seconds("lasso", X, y), 2)
+        stage = f"Cross-validated lasso, {kind}, {n:,} x {p:,}" + (f", correlation {rho}" if rho else "")
+        yield compared(stage, seconds(kb.LassoCoefficient(), X, y), "glmnet", r_seconds("lasso", X, y))
     X, y = data("survival", 300, 2000)
     stage = "Cross-validated lasso, survival, 300 x 2,000"
     theirs = adelie_timing(X, y)
-    yield compared(stage, seconds(kb.LassoCoefficient(), X, y), "adelie", theirs and theirs.seconds, 10)
+    yield compared(stage, seconds(kb.LassoCoefficient(), X, y), "adelie", theirs and theirs.seconds)

@@ -47,7 +47,7 @@ def nuts(*arguments, **named):
     return middle - start, time.process_time() - middle, draws
 
 
-def compare(stage, target, estimator, data, peer):
+def compare(stage, estimator, data, peer):
     seconds = timed(lambda: estimator.fit(*data), repeats=2, warm=False)
     size = least_size(estimator.coef_draws_)
     stage, ours = f"Horseshoe, {stage}, per 1,000 effective draws", 1000 * seconds / size
@@ -58,7 +58,7 @@ def compare(stage, target, estimator, data, peer):
     compiling, sampling, draws = peer()
     size = least_size(draws)
     note += f"; NumPyro {size:.0f} in {compiling:.2g} + {sampling:.3g} s"
-    yield Row(stage, ours, "NumPyro, with compiling", 1000 * (compiling + sampling) / size, target, note)
+    yield Row(stage, ours, "NumPyro, with compiling", 1000 * (compiling + sampling) / size, note)
     yield Row(stage, ours, "NumPyro, without compiling", 1000 * sampling / size)
 
 
@@ -79,7 +79,7 @@ def rows():
     for structure, rho in (("independent", 0.0), ("equicorrelated", 0.5)):
         data = linear(2000, 200, 50, 3 / np.sqrt(2000), rho)
         stage = f"Gaussian 2000 x 200, {structure}"
-        yield from compare(stage, 100, gaussian, data, lambda data=data: nuts("gaussian", *data))
+        yield from compare(stage, gaussian, data, lambda data=data: nuts("gaussian", *data))
 
     example = runpy.run_path(ROOT / "examples/horseshoe.py")
     trial = example["simulate_trial"](np.random.default_rng(0))
@@ -96,4 +96,4 @@ def rows():
         def peer(family=family, y=y, fit=fit):
             return nuts(family, X, y, unshrunk=1, curves=3, cuts=getattr(fit, "cuts_", None))
 
-        yield from compare(f"{family} trial", 3, fit, (trial,), peer)
+        yield from compare(f"{family} trial", fit, (trial,), peer)

@@ -43,6 +43,5 @@ def rows(n=300, p=2000):
         np.mean(ours),
         "R pipeline with equi knockoffs",
         np.mean(theirs) if all(theirs) else None,
-        100,
         "ours prepares once for 10 amplitudes; R is timed at amplitude 0.5",
     )

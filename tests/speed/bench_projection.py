@@ -47,4 +47,4 @@ def rows():
             yield Row(stage, seconds, note="projpred is not installed")
             continue
         note = "the same order" if ours(case) == theirs[name]["order"] else "the orders differ"
-        yield Row(stage, seconds, "projpred", theirs[name]["seconds"], 5, note)
+        yield Row(stage, seconds, "projpred", theirs[name]["seconds"], note)

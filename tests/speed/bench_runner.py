@@ -27,17 +27,17 @@ def rows():
             words = f"methods=[{method}] replications={replications} jobs={jobs}"
             return command(folder, "run", "toy.yaml", *words.split(), f"out={method}-{replications}-{jobs}")
 
-        for word, note in (("--help", "target 0.3 s"), ("list", "")):
-            yield Row(f"knockbench {word}", min(command(folder, word)[0] for _ in range(3)), note=note)
+        for word in ("--help", "list"):
+            yield Row(f"knockbench {word}", min(command(folder, word)[0] for _ in range(3)))
 
         start_up, small = run("nothing", 1, 1)
         yield Row("A study of one trivial task, with its report", start_up)
         seconds, large = run("nothing", 100_000, 2)
-        each = f"{(seconds - start_up) / 100:.2f} ms each (target 1)"
+        each = f"{(seconds - start_up) / 100:.2f} ms each"
         yield Row(
             "100,000 trivial tasks", seconds, note=f"{each}; {large:.0f} MB, against {small:.0f} for one"
         )
 
         two, one = run("busy", 700, 2)[0], run("busy", 700, 1)[0]
         note = f"{(one - start_up) / (two - start_up):.2f}x without start-up and report"
-        yield Row("700 busy tasks on two workers", two, "one worker", one, 1.8, note)
+        yield Row("700 busy tasks on two workers", two, "one worker", one, note)

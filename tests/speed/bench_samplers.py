@@ -21,20 +21,20 @@ def ar1(n, p, rho):
     return rng.standard_normal((n, p)) @ np.linalg.cholesky(toeplitz(rho ** np.arange(p))).T
 
 
-def beside_r(stage, ours, peer, call, n, p, rho, target=2, repeats=3):
+def beside_r(stage, ours, peer, call, n, p, rho, repeats=3):
     """`ours(X)` beside an R `call` on a matrix X of the same law."""
     X = ar1(n, p, rho)
     seconds = timed(lambda: ours(X))
     if RSCRIPT is None:
-        return Row(stage, seconds, peer, None, target, "R is not installed")
+        return Row(stage, seconds, peer, None, "R is not installed")
     script = (
         f"library(knockoff); X <- matrix(rnorm({n * p}), {n}) %*% chol(toeplitz({rho}^(0:{p - 1}))); "
         f"y <- rnorm({n}); cat(min(replicate({repeats}, sum(system.time({call})[1:2]))))"
     )
     done = subprocess.run([RSCRIPT, "-e", script], capture_output=True, text=True)
     if done.returncode:
-        return Row(stage, seconds, peer, None, target, "R failed; it needs the package knockoff")
-    return Row(stage, seconds, peer, float(done.stdout.split()[-1]), target)
+        return Row(stage, seconds, peer, None, "R failed; it needs the package knockoff")
+    return Row(stage, seconds, peer, float(done.stdout.split()[-1]))
 
 
 def objective(method, R, s):
@@ -51,7 +51,7 @@ def solver_rows(p):
 def solver_row(stage, method, R):
     seconds = timed(lambda: solve_s(R, method), repeats=1)
     if find_spec("knockpy") is None:
-        return Row(stage, seconds, "knockpy", None, 3, "knockpy is not installed")
+        return Row(stage, seconds, "knockpy", None, "knockpy is not installed")
     from knockpy import mrc, utilities
 
     # Its iterative eigenvalue fails at p = 2000, and its fallback to this dense one breaks on today's SciPy.
@@ -60,15 +60,13 @@ def solver_row(stage, method, R):
     with warnings.catch_warnings(action="ignore"):
         peer_seconds = timed(lambda: theirs.append(getattr(mrc, f"solve_{method}")(R)), repeats=1, warm=False)
     values = objective(method, R, solve_s(R, method)), objective(method, R, np.diag(theirs[0]))
-    return Row(
-        stage, seconds, "knockpy", peer_seconds, 3, "objective {:.4f}, knockpy's {:.4f}".format(*values)
-    )
+    return Row(stage, seconds, "knockpy", peer_seconds, "objective {:.4f}, knockpy's {:.4f}".format(*values))
 
 
 def rows():
     gaussian = "create.second_order(X, method='equi')"
     for stage, sampler, call, *case in [
-        ("Shrinkage knockoffs, 300 x 2000", ShrinkageSampler(), gaussian, 300, 2000, 0.3, 50, 1),
+        ("Shrinkage knockoffs, 300 x 2000", ShrinkageSampler(), gaussian, 300, 2000, 0.3, 1),
         ("Gaussian knockoffs, 2000 x 200", GaussianSampler("equi"), gaussian, 2000, 200, 0.5),
         ("Fixed-X knockoffs, 2000 x 200", FixedXSampler("equi"), "create.fixed(X, 'equi')", 2000, 200, 0.5),
     ]:
@@ -76,4 +74,4 @@ def rows():
     yield from solver_rows(500)
     X = ar1(300, 2000, 0.3)
     seconds = timed(lambda: SequentialSampler()(X, rng), repeats=1)
-    yield Row("Model-free knockoffs, 300 x 2000", seconds, note="target 60 s")
+    yield Row("Model-free knockoffs, 300 x 2000", seconds)

@@ -55,7 +55,7 @@ def reading(path, transpose):
         times["R data.table"] = float(done.stdout)
     others = ", ".join(f"{peer} {seconds:.2g} s" for peer, seconds in times.items())
     peer = min(times, key=times.get)
-    return Row(stage, ours, peer, times[peer], 2, f"peers only parse: {others}")
+    return Row(stage, ours, peer, times[peer], f"peers only parse: {others}")
 
 
 def whole_command(folder):
@@ -64,7 +64,7 @@ def whole_command(folder):
     start = time.perf_counter()
     arguments = [*command, "--outcome", "y", "--outcome-file", "y.csv"]
     subprocess.run(arguments, cwd=folder, env=threads, check=True, capture_output=True)
-    note = "wall clock, all cores, five draws; the aim is 90 s"
+    note = "wall clock, all cores"
     return Row(f"`select`, {N} x {P:,}, from disk to report", time.perf_counter() - start, note=note)
 
 
@@ -75,7 +75,7 @@ def rows():
         yield reading(folder / "wide.csv", transpose=False)
         yield reading(folder / "tall.csv", transpose=True)
         findings = describe(
-            analyse(load_dataset(Request(TRIAL, "response")), reported_method("knockoff_adaptive"), 0.2, 0)
+            analyse(load_dataset(Request(TRIAL, "response")), reported_method("knockoff_consensus"), 0.2, 0)
         )
         stage = f"Report page with {len(findings.analysis.effects)} effects"
         yield Row(stage, timed(lambda: write_selection(findings, folder)))

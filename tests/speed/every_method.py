@@ -1,6 +1,6 @@
-"""Every method and outcome type on every input: through `kb.select` beside its peer, and as a command.
+"""Every method and outcome type on every input: through `kb.select` beside its quickest peer.
 
-    every_method.py [python] [command] [scaling] [METHOD ...] [WORD OF AN INPUT'S NAME ...]
+    every_method.py [python] [scaling] [METHOD ...] [WORD OF AN INPUT'S NAME ...]
 
 Each input is timed in a process of its own, on one thread. The single timings go to standard error.
 """
@@ -10,27 +10,38 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import inputs
 import method_peers
 import numpy as np
-import pandas as pd
-import pyarrow as pa
 from peers import Timing
-from pyarrow import csv
-from timing import ONE_THREAD, command, timed
+from timing import ONE_THREAD, timed
 
 import knockbench as kb
 from knockbench.config.methods import method_names
 
-PARTS = ("python", "command", "scaling")
+PARTS = ("python", "scaling")
 TARGET = 2
 # A peer is stopped once it has taken this many times our time, and this many seconds.
 PATIENCE, LEAST_LIMIT = 2.5, 1.5
 TREATED = "knockoff_predictive"
+# Those that apply to all these inputs, and are either the default or have a peer that does the same work.
+METHODS = [
+    "bh_screening",
+    "elastic_net_cv",
+    "horseshoe",
+    "knockoff_adaptive",
+    "knockoff_boosting",
+    "knockoff_consensus",
+    "knockoff_fixed_x",
+    "knockoff_forest",
+    "knockoff_lcd",
+    "knockoff_lightgbm",
+    "lasso_cv",
+    "permutation_lasso",
+    "regression_bh",
+]
 
 
 class Cell(NamedTuple):
@@ -91,28 +102,6 @@ def in_python(methods, name):
     return cells
 
 
-def as_commands(methods, name):
-    """Each method once, from a CSV file to its report. The outcome types take turns."""
-    X, outcomes = inputs.make(name)
-    survival, rows = outcomes[-1], np.arange(len(X))
-    columns = {y.kind: y.values for y in outcomes[:-1]} | {"survival": survival.time, "event": survival.event}
-    cells = []
-    with TemporaryDirectory() as folder:
-        genes = {f"x{j}": np.round(x, 4) for j, x in enumerate(X.T)}
-        csv.write_csv(
-            pa.table({"id": rows, **genes}), Path(folder, "X.csv"), csv.WriteOptions(quoting_style="none")
-        )
-        pd.DataFrame({"id": rows, "arm": rows % 2, **columns}).to_csv(Path(folder, "y.csv"), index=False)
-        for method in methods:
-            turn = method_names().index(method) + list(inputs.INPUTS).index(name)
-            kind = "continuous" if method == "knockoff_fixed_x" else outcomes[turn % len(outcomes)].kind
-            words = f"select X.csv --id id --outcome-file y.csv --outcome {kind} --method {method}"
-            words += " --event event" * (kind == "survival") + " --treatment arm" * (method == TREATED)
-            if run := command(folder, *words.split(), skippable=True):
-                cells.append(logged(Cell(method, name, kind, run.seconds)))
-    return cells
-
-
 def scaling(method):
     """A line of the table of what ten times the rows, or the columns, multiplies the time by."""
     compile_all([method])
@@ -145,31 +134,27 @@ def summary(cells):
 
 
 def print_table(cells, methods, names):
-    peers = any(cell.theirs for cell in cells)
-    header = ["Method", *names, *["Peers"] * peers]
+    header = ["Method", *names, "Peers"]
     print(f"\n| {' | '.join(header)} |\n{'|---' * len(header)}|")
     for method in methods:
         own = [cell for cell in cells if cell.method == method]
         row = [summary([cell for cell in own if cell.input == name]) for name in names]
         rivals = ", ".join(sorted({part for cell in own if cell.theirs for part in cell.peer.split(" + ")}))
-        print(f"| `{method}` | {' | '.join(row + [rivals or 'none'] * peers)} |", flush=True)
+        print(f"| `{method}` | {' | '.join([*row, rivals or 'none'])} |", flush=True)
 
 
 def main(words):
     os.environ.update(ONE_THREAD)
-    methods = [name for name in method_names() if name in words] or method_names()
+    methods = [name for name in method_names() if name in words] or METHODS
     names = [name for name in inputs.INPUTS if set(name.split()) & set(words)] or list(inputs.INPUTS)
     parts = [part for part in PARTS if part in words] or PARTS
     with ProcessPoolExecutor(2, get_context("spawn"), max_tasks_per_child=1) as pool:
         pool.submit(compile_all, methods).result()
-        jobs = [
-            [pool.submit(way, methods, name) for name in reversed(names)]  # the largest first
-            for part, way in (("python", in_python), ("command", as_commands))
-            if part in parts
-        ]
+        timed_inputs = reversed(names) if "python" in parts else []  # the largest first
+        jobs = [pool.submit(in_python, methods, name) for name in timed_inputs]
         lines = pool.map(scaling, methods if "scaling" in parts else [])
-        for each in jobs:
-            print_table([cell for job in each for cell in job.result()], methods, names)
+        if jobs:
+            print_table([cell for job in jobs for cell in job.result()], methods, names)
         if lines := list(lines):
             print(
                 "\n| Method | Ten times the rows | Ten times the columns |\n|---|---|---|", *lines, sep="\n"

@@ -93,9 +93,9 @@ def python_timing(function, limit):
     return Timing(least.value) if least.value < math.inf else Timing(limit, True) if stopped else None
 
 
-def compared(stage, seconds, peer, peer_seconds, target=None, note=""):
+def compared(stage, seconds, peer, peer_seconds, note=""):
     """A row that says so if its peer could not be run."""
-    return Row(stage, seconds, peer, peer_seconds, target, note if peer_seconds else f"{peer} did not run")
+    return Row(stage, seconds, peer, peer_seconds, note if peer_seconds else f"{peer} did not run")
 
 
 @contextmanager

@@ -15,17 +15,14 @@ def print_rows(name):
         peer = ["", ""]
         if row.peer_seconds is not None:
             peer = [f"{row.peer_seconds:.3g}", f"{row.peer_seconds / row.seconds:,.1f}x"]
-        target = f"{row.target:g}x" if row.target else ""
-        cells = [row.stage, f"{row.seconds:.3g}", row.peer, *peer, target, row.note]
+        cells = [row.stage, f"{row.seconds:.3g}", row.peer, *peer, row.note]
         print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def main(names):
     os.environ.update(ONE_THREAD)
     names = names or [path.stem[6:] for path in sorted(Path(__file__).parent.glob("bench_*.py"))]
-    print(
-        "| Stage | Seconds | Peer | Peer's seconds | Ratio | Target | Note |\n" + "|---" * 7 + "|", flush=True
-    )
+    print("| Stage | Seconds | Peer | Peer's seconds | Ratio | Note |\n" + "|---" * 6 + "|", flush=True)
     # A process for each, because a command's peak memory starts from its parent's.
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         list(pool.map(print_rows, names))

@@ -24,7 +24,6 @@ class Row:
     seconds: float
     peer: str = ""
     peer_seconds: float | None = None
-    target: float | None = None  # the ratio to reach
     note: str = ""
 
 

@@ -68,6 +68,13 @@ def cohorts(follow_up: FollowUp, variable: Variable | None, arms: Variable | Non
     return found
 
 
+def median_follow_up(time: FloatArray, event: FloatArray) -> float:
+    """The median time to censoring, with events taken as censored; infinity if it is not reached."""
+    from lifelines import KaplanMeierFitter
+
+    return float(KaplanMeierFitter().fit(time, 1 - event).median_survival_time_)
+
+
 def _levels(variable: Variable, parts: int) -> Sequence[tuple[str, BoolArray]]:
     x, values = variable.x, variable.values
     if variable.labels or len(values) <= parts + 1:

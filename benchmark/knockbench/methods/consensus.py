@@ -10,7 +10,7 @@ from scipy import sparse
 
 from knockbench.arrays import FloatArray, Rng
 from knockbench.checks import check_count, check_memory
-from knockbench.contract.protocols import Method, Selector, described
+from knockbench.contract.protocols import Method, Selector
 from knockbench.contract.results import Account, Selection
 from knockbench.covariates.copula.model import FactorGraphSampler
 from knockbench.data.design import Design
@@ -101,12 +101,13 @@ class ConsensusMethod(Method):
         return Account(
             procedure=[
                 f"We selected variables at a target false discovery rate (FDR) of {fdr:g}, using "
-                f"{described(self)}.",
+                f"{self.description}.",
                 "A Bayesian sparse model of the outcome, with effects of several shapes and pairwise "
                 "interactions, was fitted to the variables together with knockoffs, which are decoys drawn "
                 "without the outcome from each variable's distribution given the others.",
                 "A variable's evidence is its posterior probability of an effect, discounted by the share of "
-                "effects that fell on knockoffs, and averaged over independent draws of them.",
+                f"effects that fell on knockoffs, and averaged over {found.details['draws']} independent "
+                f"draws of {found.details['copies']} knockoffs for each variable.",
                 "We reported the longest list whose FDR, as estimated from the evidence and from how often "
                 "knockoffs reached it, met the target, and sets of correlated variables where the data could "
                 "not tell which of them mattered.",

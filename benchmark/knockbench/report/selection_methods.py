@@ -5,6 +5,7 @@ from importlib.metadata import version
 
 import numpy as np
 
+from knockbench.analysis.incidence import median_follow_up
 from knockbench.analysis.table import Analysis
 from knockbench.contract.results import Account
 from knockbench.covariates import imputation
@@ -51,6 +52,8 @@ def _sample(data: Dataset) -> list[str]:
         text.append(f"The arms were {listed(arms)}.")
     if response.entry:
         text.append(f"Each observation joined the risk set at its entry time ({response.entry}).")
+    elif response.outcome.is_timed and np.isfinite(median := median_follow_up(*response.outcome.parts)):
+        text.append(f"The median follow-up, by the reverse Kaplan-Meier method, was {median:.4g}.")
     if response.competing is not None:
         text.append(
             f"Competing events (n = {response.competing.sum():,}) ended follow-up, so hazards are "

@@ -13,7 +13,6 @@ from knockbench.arrays import FloatArray, IntArray, Rng
 from knockbench.data.design import Design
 from knockbench.data.outcomes import Outcome
 from knockbench.data.valued import Binary
-from knockbench.errors import NotApplicable
 from knockbench.models.additive import background, chain, prior
 from knockbench.models.additive.columns import Columns, Effects
 from knockbench.models.additive.likelihood import Likelihood
@@ -116,11 +115,8 @@ class _Rounds:
     def __init__(self, model: AdditiveModel, y: Outcome, rng: Rng) -> None:
         self.columns, self.rows, self.rng = model.columns, model.rows, rng
         self.mains, self.treated = y.predictors, len(model.rows.contrasts) > 0
-        if self.treated and self.mains > 1:
-            raise NotApplicable("cannot take a treatment together with a multiclass outcome")
-        self.placement = np.eye(self.mains)[:, :, None] * np.ones(len(y))
-        if self.treated:
-            self.placement = np.concatenate([self.placement, self.rows.contrasts[:, None]])
+        in_all_rows = np.eye(self.mains)[:, :, None] * np.ones(len(y))
+        self.placement = np.concatenate([in_all_rows, *(in_all_rows * arm for arm in self.rows.contrasts)])
         # A link would change what it means for an effect to differ between the arms.
         self.likelihood = Likelihood(y, self.placement, self.rows.subject, linked=not self.treated)
         role = (np.arange(len(self.placement)) >= self.mains).astype(np.int64)
@@ -173,7 +169,7 @@ class _Rounds:
         by_term = fit.predictor(coefficients)
         earlier, self.predictors = self.predictors, np.einsum("dtn,tkn->dkn", by_term, self.placement)
         if self.treated:  # a misfit of what acts in all rows must not pass for a difference between the arms
-            self.fixed = np.vstack([self.rows.fixed, _bends(by_term[:, 0].mean(axis=0))])
+            self.fixed = np.vstack([self.rows.fixed, *map(_bends, by_term[:, : self.mains].mean(axis=0))])
         weight = self.state.precision * working.loading[: self.mains].max(axis=1)
         # The weights keep on falling while a fit that separates the rows grows.
         self.settled = (
