@@ -28,9 +28,19 @@ PATIENCE, LEAST_LIMIT = 2.5, 1.5
 TREATED = "knockoff_predictive"
 # Those that apply to all these inputs, and are either the default or have a peer that does the same work.
 METHODS = [
-    *("bh_screening", "elastic_net_cv", "horseshoe", "knockoff_adaptive", "knockoff_boosting"),
-    *("knockoff_consensus", "knockoff_fixed_x", "knockoff_forest", "knockoff_lcd", "knockoff_lightgbm"),
-    *("lasso_cv", "permutation_lasso", "regression_bh"),
+    "bh_screening",
+    "elastic_net_cv",
+    "horseshoe",
+    "knockoff_adaptive",
+    "knockoff_boosting",
+    "knockoff_consensus",
+    "knockoff_fixed_x",
+    "knockoff_forest",
+    "knockoff_lcd",
+    "knockoff_lightgbm",
+    "lasso_cv",
+    "permutation_lasso",
+    "regression_bh",
 ]
 
 
