@@ -17,6 +17,7 @@ scenarios:
   - {scenario: blocks, amplitudes: [0.2]}
   - {scenario: confounded, amplitudes: [0.3]}
   - {scenario: trial_predictive, amplitudes: [0.2]}
+  - {scenario: student_chain, amplitudes: [0.15]}
   - global_null
 
 # The replications were fixed before the run, for about an hour of one core. In simulations of the verdict,
@@ -48,6 +49,9 @@ methods:
     scenarios: [ar1_linear, lognormal, equicorrelated, trial_ar1, trial_independent, ar1_binary, ar1_count, mixed,
                 blocks, confounded, global_null]
     replications: 6
+  - {method: horseshoe_projection, scenarios: [lognormal, trial_ar1, ar1_count, mixed, blocks, global_null], replications: 6}
+  - {method: knockoff_metropolised, scenarios: [student_chain], replications: 200}
+  - {method: knockoff_deep, scenarios: [student_chain, lognormal], replications: 10}
   - {method: permutation_lasso, replications: 50}
   - {method: lasso_cv, replications: 50}
   - {method: elastic_net_cv, replications: 50}

@@ -39,6 +39,7 @@ methods:
   - {method: knockoff_lcd, replications: {default: 400, many_weak: 200}}
   - {method: regression_bh, replications: {default: 400, many_weak: 100}}
   - {method: bh_screening, replications: {default: 40, squares_curved: 400, ar1_pairs: 400}} # it fails on the rest
+  - {method: knockoff_hmm, scenarios: [mice_strong, mice_weak], replications: 20}
   - {method: knockoff_boosting, replications: 20}
   - {method: lasso_cv, replications: 30}
   - {method: stability_selection, replications: 15}

@@ -82,6 +82,29 @@ def test_every_outcome_type_finds_its_signals(kind, rng):
     assert len(selected) <= 3
 
 
+AWKWARD = {
+    "floor": lambda eta, rng: np.maximum(eta + rng.standard_normal(len(eta)) - 0.5, 0),
+    "lognormal": lambda eta, rng: np.exp(1.2 * eta + rng.standard_normal(len(eta))),
+    "outlier": lambda eta, rng: np.append(1e9, eta[1:] + rng.standard_normal(len(eta) - 1)),
+    "overdispersed": lambda eta, rng: kb.Count(
+        rng.poisson(np.exp(4 + 2 * eta) * rng.gamma(0.1, 10, len(eta)))
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", AWKWARD)
+def test_an_outcome_with_awkward_noise_does_not_fill_the_list(kind, rng):
+    fdp, found = [], 0
+    for seed in range(12):
+        X = chain(rng, 400, 40, 0.6)
+        y = AWKWARD[kind](X[:, ::10].sum(axis=1) / 2, rng)
+        selected = kb.select(X, y, 0.1, seed, draws=1, copies=3, sweeps=48).selected
+        fdp.append(np.sum(selected % 10 > 0) / max(len(selected), 1))
+        found += np.sum(selected % 10 == 0)
+    assert np.mean(fdp) < 0.1 + 2.5 * 0.15 / np.sqrt(12)
+    assert found >= 24
+
+
 @pytest.mark.parametrize("repeated", [False, True])
 def test_patient_level_noise_is_not_selected(repeated, rng):
     """Each patient has five rows, with an outcome of its own in each or with one that is merely repeated."""

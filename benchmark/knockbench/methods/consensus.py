@@ -89,9 +89,9 @@ class ConsensusMethod(Method):
             return Evidence(genuine(found.active, copies), found.copy_odds.reshape(copies + 1, -1)[1:])
 
         def select(y: Outcome, fdr: float, rng: Rng) -> Selection:
-            chains = [chain(y, rng) for _ in range(fewest)]
+            chains = [chain(y, own) for own in rng.spawn(fewest)]
             while len(chains) < most and _agreement(chains, trust, fdr, rng) < _AGREEMENT:
-                chains += [chain(y, rng) for _ in range(min(fewest, most - len(chains)))]
+                chains += [chain(y, own) for own in rng.spawn(min(fewest, most - len(chains)))]
             found = posterior_findings(chains, trust, tested, originals, fdr)
             return replace(found, details={"draws": len(chains), "copies": copies})
 

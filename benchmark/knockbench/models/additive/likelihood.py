@@ -66,6 +66,7 @@ class Working:
     intercept: FloatArray | None = None  # (1, n): a further free column, if the outcome's scale is unknown
     shrinkage: float = 1.0  # the root of the mean weight, over that under no effects
     subjects: Subjects | None = None
+    dispersion: float = 1.0  # the residuals' variance where the effects are judged, over that in all rows
 
     def whiten(self, rows: FloatArray) -> FloatArray:
         """Columns (..., predictors, n) whose errors are independent also within subjects."""
@@ -87,14 +88,16 @@ class Likelihood:
         self.start = np.zeros(placement.shape[1:])
         if y.predictors == 1:
             self.start += self.y.offset(self.count)
-        self.overdispersion = 1.0
+        self.overdispersion, self.widens = 1.0, False
         self.null_weight: float | None = None
 
     def approximate(self, draws: FloatArray) -> Working:
         """The regression near the mean of draws (any, predictors, n) of the predictor."""
         eta, intercept, shrinkage = draws.mean(axis=0), None, 1.0
         if self.y.is_quadratic:
-            slope, precision, residual = fit_noise(eta[0], self.y.response(), self.linked, self.share)
+            slope, precision, residual, self.widens = fit_noise(
+                eta[0], self.y.response(), self.linked, self.share
+            )
             intercept = (precision * np.sqrt(self.count))[None]
             root, residual = slope * intercept, (residual * np.sqrt(self.count))[None]
         else:
@@ -112,10 +115,14 @@ class Likelihood:
                 predictors = predictors - np.sum(chances * predictors, axis=-2, keepdims=True)
             return root * predictors
 
-        subjects = None
+        loading, residuals = weigh(self.placement), residual - weigh(draws - eta)
+        subjects, dispersion = None, 1.0
         if self.subject is not None:
-            subjects = Subjects(self.subject, root).fitted(residual - weigh(draws - eta), self.y.is_quadratic)
-        return Working(weigh(self.placement), weigh(eta), residual, intercept, shrinkage, subjects)
+            subjects = Subjects(self.subject, root).fitted(residuals, self.y.is_quadratic)
+        if self.y.is_quadratic:  # a sandwich: the rows that weigh most may be noisier than the model says
+            squares, weight = np.mean(residuals[:, 0] ** 2, axis=0) / self.count, loading[-1, 0] ** 2
+            dispersion = max(float(weight @ squares / (weight.sum() * squares.mean() + 1e-300)), 1.0)
+        return Working(loading, weigh(eta), residual, intercept, shrinkage, subjects, dispersion)
 
     def _information(self, weight: FloatArray) -> float:
         """The mean curvature of the loss. With several classes, `weight` holds their chances."""
@@ -148,4 +155,6 @@ class Likelihood:
             excess = np.sum(damping * ((counts - mean) ** 2 - counts)) / np.sum(damping * mean**2)
             self.overdispersion = float(np.clip(excess, 1e-4, _MOST_OVERDISPERSION))
         inflation = 1 + self.overdispersion * mean
-        return (counts - mean) / inflation, mean * (1 + self.overdispersion * counts) / inflation**2
+        score, weight = (counts - mean) / inflation, mean * (1 + self.overdispersion * counts) / inflation**2
+        beyond = max(np.sum(score**2) / np.sum(weight), 1)  # a quasi-likelihood takes up what is left
+        return score / beyond, weight / beyond

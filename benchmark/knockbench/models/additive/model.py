@@ -13,7 +13,7 @@ from knockbench.arrays import FloatArray, IntArray, Rng
 from knockbench.data.design import Design
 from knockbench.data.outcomes import Outcome
 from knockbench.data.valued import Binary
-from knockbench.models.additive import background, chain, prior
+from knockbench.models.additive import background, chain, prior, scales
 from knockbench.models.additive.columns import Columns, Effects
 from knockbench.models.additive.likelihood import Likelihood
 from knockbench.models.additive.noise import spline_basis
@@ -101,10 +101,17 @@ class AdditiveModel:
 
     def sample(self, y: Outcome, sweeps: int, rng: Rng, longest: int | None = None) -> Posterior:
         """Run one chain of `sweeps` sweeps, or up to `longest` times that while its chances are noisy."""
-        rounds = _Rounds(self, y, rng)
+        # Another scale, like a link, would change what it means for an effect to differ between the arms.
+        rescalable = y.is_quadratic and not len(self.rows.contrasts)
+        rounds = _Rounds(self, scales.tamed(y) if rescalable else y, rng)
+        rounds.warm_up()
+        if rescalable and rounds.likelihood.widens:  # its highest rows would otherwise fill the model
+            rounds = _Rounds(self, scales.by_ranks(y), rng)
+            rounds.warm_up()
         found = rounds.run(sweeps, longest or LONGEST)
         if background.is_called_for(found.active.mean(axis=0), rounds.layout.rows):
             rounds.add_background()
+            rounds.warm_up()
             found = rounds.run(sweeps, longest or LONGEST)
         return found
 
@@ -139,12 +146,15 @@ class _Rounds:
         directions = self.rows.background()
         self.directions = np.tile(directions[: len(directions) // self.mains], (self.mains, 1))
 
-    def run(self, sweeps: int, longest: int) -> Posterior:
-        """Warm up until the predictor has settled, and then sample until the chances are precise."""
+    def warm_up(self) -> None:
+        """Advance until the predictor has settled."""
         for count in range(1, WARM_ROUNDS[1] + 1):
             self.advance(WARM_DRAWS * chain.SWEEPS, rising=True)
             if count >= WARM_ROUNDS[0] and self.settled:
                 break
+
+    def run(self, sweeps: int, longest: int) -> Posterior:
+        """Sample, with any copies, until the chances are precise."""
         if self.search.columns is not self.columns:
             self.search = Search(self.columns, self.rows.fixed)
             self.advance(2 * WARM_DRAWS * chain.SWEEPS, rising=True)

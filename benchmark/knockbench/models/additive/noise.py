@@ -24,6 +24,7 @@ class Noise(NamedTuple):
     slope: FloatArray  # (n,): of the link
     precision: FloatArray  # (n,): the root of each row's information on its mean
     residual: FloatArray  # (n,): each row's score, over that root
+    widens: bool  # whether the noise grows with the predictor
 
 
 def fit_noise(eta: FloatArray, y: FloatArray, linked: bool, share: float = 1.0) -> Noise:
@@ -44,7 +45,8 @@ def fit_noise(eta: FloatArray, y: FloatArray, linked: bool, share: float = 1.0) 
     error = error / np.sqrt(variance)
     information = (1 + 1 / freedom) / (1 + 3 / freedom)
     score = error * (1 + 1 / freedom) / (1 + error**2 / freedom)
-    return Noise(slope, np.sqrt(information / variance) / spread, score / np.sqrt(information))
+    widens = bool(spread[eta.argmax()] > spread[eta.argmin()])
+    return Noise(slope, np.sqrt(information / variance) / spread, score / np.sqrt(information), widens)
 
 
 def spline_basis(eta: FloatArray) -> tuple[FloatArray, FloatArray]:

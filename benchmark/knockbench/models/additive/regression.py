@@ -68,7 +68,8 @@ class Regression:
         self.gram, self.score = self._rescaled(self._rescaled(gram).T), self._rescaled(score)
         self.gram[np.diag_indices(len(gram))] += _ROUNDING
         self.has_scale = working.intercept is not None
-        self.squares = float(response @ response) * (1 + _ROUNDING)
+        noise = adjustment.left(working.whiten(working.residual).ravel())
+        self.squares = float(response @ response * (1 + _ROUNDING) + (working.dispersion - 1) * noise @ noise)
 
     def predictor(self, coefficients: FloatArray) -> FloatArray:
         """Each term's predictor (draws, terms, n), from coefficients (draws, effects and directions)."""
