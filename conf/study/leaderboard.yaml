@@ -17,7 +17,7 @@ scenarios:
   - {scenario: blocks, amplitudes: [0.2]}
   - {scenario: confounded, amplitudes: [0.3]}
   - {scenario: trial_predictive, amplitudes: [0.2]}
-  - {scenario: student_chain, amplitudes: [0.15]}
+  - student_chain
   - global_null
 
 # The replications were fixed before the run, for about an hour of one core. In simulations of the verdict,
