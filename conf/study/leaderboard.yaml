@@ -20,20 +20,20 @@ scenarios:
   - student_chain
   - global_null
 
-# The replications were fixed before the run, for about an hour of one core. In simulations of the verdict,
-# a method exactly at its target is "held" 19 times in 20 after 300 if it finds most signals, and every second
+# The replications were fixed before the run, for about an hour of one core. In simulations of the verdict, a
+# method exactly at its target is "held" 19 times in 20 after 300 if it finds most signals, and every second
 # time after 400 if it often finds none. Under the global null, where the FDP is 0 or 1, it takes 2,000. Quick
-# methods that aim at the FDR get that, and the default, which stays a little below its target, 200.
-# Those that ignore the target need few to show a violation. The slow
-# ones share the time that is left, on the scenarios where they could win or are known to fail: that shows
-# their power and gross failures, but seldom "held".
+# methods that aim at the FDR get that, and the default, which stays a little below its target, 160. Those
+# that ignore the target need few to show a violation. The slow ones share the time that is left, on the
+# scenarios where they could win or are known to fail: that shows their power and gross failures, but seldom
+# "held".
 replications: 2000
 methods:
-  - {method: knockoff_consensus, replications: {default: 200, global_null: 1200}}
-  - {method: knockoff_adaptive, replications: {default: 40, global_null: 200}}
+  - {method: knockoff_consensus, replications: {default: 160, global_null: 800}}
+  - {method: knockoff_adaptive, replications: {default: 30, global_null: 200}}
   - {method: spike_slab, replications: 20}
   - {method: knockoff_predictive, scenarios: [trial_predictive], replications: 50}
-  - {method: knockoff_lcd, replications: &enough {default: 400, global_null: 2000}}
+  - {method: knockoff_lcd, replications: &enough {default: 300, global_null: 2000}}
   - {method: knockoff_fixed_x, replications: *enough}
   - {method: regression_bh, replications: *enough}
   - {method: bh_screening, replications: *enough}
@@ -43,7 +43,7 @@ methods:
   - {method: knockoff_forest, replications: 20}
   - {method: knockoff_lightgbm, replications: 20}
   - {method: knockoff_unscreened, replications: 15}
-  - {method: knockoff_model_free, replications: 6}
+  - {method: knockoff_model_free, replications: 4}
   - {method: knockoff_drs, scenarios: [lognormal, global_null], replications: 15}
   - method: horseshoe # a linear model, left out of the two large scenarios with squared effects
     scenarios: [ar1_linear, lognormal, equicorrelated, trial_ar1, trial_independent, ar1_binary, ar1_count, mixed,

@@ -24,20 +24,20 @@ scenarios:
   - many_weak
   - one_factor
 
-# The replications were fixed before the run, for about 70 minutes of one core. In simulations of the verdict,
+# The replications were fixed before the run, for about 80 minutes of one core. In simulations of the verdict,
 # a method exactly at its target is "held" after 200 if it finds most of ten signals, and four times in five
-# after 400 if it often finds none. Quick methods that aim at the FDR get 400. The default, which stays below
-# its target, gets 160, and more where its lists are short. Those that ignore the target need few to show a
-# violation. The slow ones share the time that is left, on the scenarios where they could win or are known to
-# fail: that shows their power and gross failures, but never "held".
+# after 400 if it often finds none. Quick methods that aim at the FDR get 100 to 400. The default, which stays
+# below its target, gets 160, and more where its lists are short. Those that ignore the target need few to
+# show a violation. The slow ones share the time that is left, on the scenarios where they could win or are
+# known to fail: that shows their power and gross failures, but never "held".
 replications: 400
 methods:
   - method: knockoff_consensus
     replications: {default: 160, mice_weak: 240, lymphoma_module: 300, melanoma_module: 300}
   - {method: knockoff_adaptive, replications: {default: 30, mice_strong: 150, one_factor: 150, squares_curved: 200}}
   - {method: spike_slab, replications: {default: 30, many_weak: 10}}
-  - {method: knockoff_lcd, replications: {default: 400, many_weak: 200}}
-  - {method: regression_bh, replications: {default: 400, many_weak: 100}}
+  - {method: knockoff_lcd, replications: {default: 250, many_weak: 100}}
+  - {method: regression_bh, replications: {default: 100, many_weak: 50}}
   - {method: bh_screening, replications: {default: 40, squares_curved: 400, ar1_pairs: 400}} # it fails on the rest
   - {method: knockoff_hmm, scenarios: [mice_strong, mice_weak], replications: 20}
   - {method: knockoff_boosting, replications: 20}
