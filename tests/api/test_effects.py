@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 import knockbench as kb
 from knockbench.analysis.effects import detectable_effect, effects
-from knockbench.analysis.incidence import FollowUp, cohorts
+from knockbench.analysis.incidence import FollowUp, cohorts, median_follow_up
 from knockbench.analysis.shrinkage import SOFTNESS, given_selection, ordinary
 from knockbench.analysis.terms import Variable
 from knockbench.data.design import Design
@@ -182,3 +182,8 @@ def test_curves_are_by_thirds_of_the_measured_rows():
     found = cohorts(FollowUp(0 * time, time, time > 0, time < 0), Variable(time, time <= 30), None)
     assert [each.label for each in found] == ["≤ 10", "10 to 20", "> 20"]
     assert found[2].follow_up.at_risk(np.array([1, 21, 21.5, 31])).tolist() == [10, 10, 9, 0]
+
+
+def test_the_median_follow_up_is_not_shortened_by_early_events():
+    time, ended = np.array([1.0, 2, 3, 10, 20, 30]), np.arange(6) < 3
+    assert median_follow_up(time, ended) == 20

@@ -68,11 +68,11 @@ def cohorts(follow_up: FollowUp, variable: Variable | None, arms: Variable | Non
     return found
 
 
-def median_follow_up(time: FloatArray, event: FloatArray) -> float:
-    """The median time to censoring, with events taken as censored; infinity if it is not reached."""
+def median_follow_up(time: FloatArray, ended: BoolArray) -> float:
+    """The median time to censoring, with rows that `ended` taken as censored; infinity if there is none."""
     from lifelines import KaplanMeierFitter
 
-    return float(KaplanMeierFitter().fit(time, 1 - event).median_survival_time_)
+    return float(KaplanMeierFitter().fit(time, ~ended).median_survival_time_)
 
 
 def _levels(variable: Variable, parts: int) -> Sequence[tuple[str, BoolArray]]:

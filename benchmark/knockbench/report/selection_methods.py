@@ -52,8 +52,11 @@ def _sample(data: Dataset) -> list[str]:
         text.append(f"The arms were {listed(arms)}.")
     if response.entry:
         text.append(f"Each observation joined the risk set at its entry time ({response.entry}).")
-    elif response.outcome.is_timed and np.isfinite(median := median_follow_up(*response.outcome.parts)):
-        text.append(f"The median follow-up, by the reverse Kaplan-Meier method, was {median:.4g}.")
+    elif response.outcome.is_timed:
+        time, event = response.outcome.parts
+        ended = event > 0 if response.competing is None else (event > 0) | response.competing
+        if np.isfinite(median := median_follow_up(time, ended)):
+            text.append(f"The median follow-up, by the reverse Kaplan-Meier method, was {median:,.4g}.")
     if response.competing is not None:
         text.append(
             f"Competing events (n = {response.competing.sum():,}) ended follow-up, so hazards are "

@@ -176,8 +176,11 @@ class _Rounds:
         run = chain.run(self.columns, effects, fit, self.layout, self.state, draws, self.rng)
 
         coefficients = run.coefficients[1:] if rising else run.coefficients[:: max(draws // 16, 1)]
-        by_term = fit.predictor(coefficients)
-        earlier, self.predictors = self.predictors, np.einsum("dtn,tkn->dkn", by_term, self.placement)
+        by_term, adjusted = fit.predictor(coefficients)
+        earlier, self.predictors = (
+            self.predictors,
+            np.einsum("dtn,tkn->dkn", by_term, self.placement) + adjusted,
+        )
         if self.treated:  # a misfit of what acts in all rows must not pass for a difference between the arms
             self.fixed = np.vstack([self.rows.fixed, *map(_bends, by_term[:, : self.mains].mean(axis=0))])
         weight = self.state.precision * working.loading[: self.mains].max(axis=1)
@@ -226,5 +229,7 @@ def _is_near(earlier: FloatArray, later: FloatArray, weight: FloatArray) -> bool
 
 
 def _bends(predictor: FloatArray) -> FloatArray:
-    """Smooth functions (terms, n) of a predictor, with no part that is linear in it."""
+    """A predictor's square and cube (2, n), with no part that is linear in it; none if it has few values."""
+    if len(np.unique(predictor)) < 10:
+        return np.empty((0, len(predictor)))
     return np.linalg.qr(spline_basis(predictor)[0][:, :4])[0][:, 2:].T * np.sqrt(len(predictor))

@@ -71,17 +71,14 @@ class Regression:
         noise = adjustment.left(working.whiten(working.residual).ravel())
         self.squares = float(response @ response * (1 + _ROUNDING) + (working.dispersion - 1) * noise @ noise)
 
-    def predictor(self, coefficients: FloatArray) -> FloatArray:
-        """Each term's predictor (draws, terms, n), from coefficients (draws, effects and directions)."""
+    def predictor(self, coefficients: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """From coefficients (draws, any): their sum (draws, terms, n) in each term, and the adjusters' fit."""
         effects, background = np.split(coefficients, [self.effects], axis=1)
         plain = np.hstack([effects * self.scale, background @ self.rotation.T])
         used = np.flatnonzero(plain.any(axis=0))
         plain, terms = plain[:, used], len(self.adjustment.working.loading)
         by_term = np.stack([plain * (self.term[used] == t) @ self.values[used] for t in range(terms)], axis=1)
-        by_term[:, : self.adjustment.terms] += self.adjustment.predictor(
-            self.response - plain @ self.columns[used]
-        )
-        return by_term
+        return by_term, self.adjustment.predictor(self.response - plain @ self.columns[used])
 
     def _rescaled(self, products: FloatArray) -> FloatArray:
         """Products (..., columns) with the plain columns, as those with the scaled and rotated ones."""
