@@ -116,6 +116,16 @@ def test_patient_level_noise_is_not_selected(repeated, rng):
     assert selecting <= 4  # at a chance of 0.1, five or more has a chance of 0.004
 
 
+def test_two_like_survival_times_of_a_patient_do_not_count_twice(rng):
+    patient, false = np.repeat(np.arange(400), 2), 0
+    for seed in range(10):
+        X = rng.standard_normal((400, 60))
+        time = rng.exponential(np.exp(X[:, :4].sum(axis=1) / 3))[patient] * rng.uniform(1, 1.3, 800)
+        y = kb.Survival(np.minimum(time, 1), time < 1)
+        false += np.sum(kb.select(X[patient], y, 0.1, seed, subject=patient, draws=1).selected >= 4)
+    assert false <= 10  # about 4 are allowed for; eleven or more then has a chance of 0.003
+
+
 def test_what_decides_the_treatment_is_not_taken_for_predictive(rng):
     X = chain(rng, 1000, 20, 0.3)
     risk = X[:, 10:14].sum(axis=1)

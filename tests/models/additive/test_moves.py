@@ -84,6 +84,6 @@ def test_the_kernels_sum_the_shapes_that_they_evaluate(rng):
 
 def test_whitening_inverts_the_covariance_of_random_intercepts(rng):
     subject, root = np.array([0, 1, 0, 2, 1, 0]), rng.uniform(0.5, 2, (1, 6))
-    W = Subjects(subject, root, 0.7).whiten(np.eye(6)[:, None])[:, 0]
+    W = Subjects(subject, root, 1 + 0.7 * np.bincount(subject, root[0] ** 2)).whiten(np.eye(6)[:, None])[:, 0]
     covariance = np.eye(6) + 0.7 * (subject[:, None] == subject) * (root.T @ root)
     np.testing.assert_allclose(W @ covariance @ W.T, np.eye(6), atol=1e-9)

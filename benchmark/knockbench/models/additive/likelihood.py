@@ -25,11 +25,11 @@ _MOST_OVERDISPERSION = 3.0  # beyond this the moments are noise, and large count
 
 @dataclass(frozen=True)
 class Subjects:
-    """Whitens a regression in which the rows of a subject share a random intercept."""
+    """Whitens a regression in which the rows of a subject are correlated, as by a random intercept."""
 
     subject: IntArray  # (n,)
     root: FloatArray  # (predictors, n): the regression's column for an intercept
-    variance: float = 0.0  # of the random intercepts
+    inflation: FloatArray | float = 1.0  # (predictors, subjects): of the variance of each subject's mean
 
     def totals(self, rows: FloatArray) -> FloatArray:
         """Sums (..., subjects) over each subject's rows of (..., n)."""
@@ -38,22 +38,29 @@ class Subjects:
         return (member @ rows.reshape(-1, n).T).T.reshape(*rows.shape[:-1], -1)
 
     def whiten(self, rows: FloatArray) -> FloatArray:
-        """(I + variance root root')^(-1/2) within each subject, applied to (..., predictors, n)."""
+        """Columns (..., predictors, n), with each subject's weighted mean divided by its inflation's root."""
         weight = self.totals(self.root**2) + 1e-12
-        share = (1 - (1 + self.variance * weight) ** -0.5) / weight
+        share = (1 - np.power(self.inflation, -0.5)) / weight
         root = self.root.astype(rows.dtype)
         return rows - root * (share.astype(rows.dtype) * self.totals(rows * root))[..., self.subject]
 
     def fitted(self, residuals: FloatArray, has_scale: bool) -> "Subjects":
-        """With the variance that the moments of residuals (draws, predictors, n) give."""
+        """With the inflation that the moments of residuals (draws, predictors, n) give.
+
+        Under a random intercept it is 1 + its variance times the subject's weight. Other outcomes get
+        1 + (rows - 1) times a correlation, because a Cox model's weights depend on the outcome.
+        """
         weight = self.totals(self.root**2) + 1e-12
         between = np.mean(self.totals(residuals * self.root) ** 2, axis=0)
-        within = 1.0
+        size, within = self.totals(np.ones(self.root.shape)) - 1, 1.0
         if has_scale:
             total = np.sum(residuals**2) / len(residuals)
-            within = max((total - np.sum(between / weight)) / (self.root.size - weight.size), 1e-3)
-        excess = np.sum(between / within - weight) / np.sum(weight**2)
-        return replace(self, variance=max(float(excess), 0.0))
+            size, within = (
+                weight,
+                max((total - np.sum(between / weight)) / (self.root.size - weight.size), 1e-3),
+            )
+        excess = np.sum(between / within - weight) / np.sum(weight * size)
+        return replace(self, inflation=1 + max(float(excess), 0.0) * size)
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,7 @@ class Regression:
         self.squares = float(response @ response * (1 + _ROUNDING) + (working.dispersion - 1) * noise @ noise)
 
     def predictor(self, coefficients: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """From coefficients (draws, any): their sum (draws, terms, n) in each term, and the adjusters' fit."""
+        """From coefficients (draws, any): each term's sum (draws, terms, n), and the adjusters' fit."""
         effects, background = np.split(coefficients, [self.effects], axis=1)
         plain = np.hstack([effects * self.scale, background @ self.rotation.T])
         used = np.flatnonzero(plain.any(axis=0))
