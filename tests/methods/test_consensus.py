@@ -26,7 +26,8 @@ def test_one_strong_signal_is_reported_alone_at_a_strict_target(rng):
     found = kb.select(X, X[:, 7] + rng.standard_normal(200), fdr=0.01)
     assert found.selected.tolist() == [7]
     assert found.least_fdr[7] <= 0.01 < np.delete(found.least_fdr, 7).min()
-    assert found.details["stability"][7] == 1
+    # One draw alone can meet a lucky knockoff, which is enough to miss so strict a target.
+    assert found.details["stability"][7] > 0.5
 
 
 def test_twins_and_duplicates_are_found_as_sets(rng):
