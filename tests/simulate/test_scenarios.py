@@ -356,5 +356,5 @@ def test_cox_regression_recovers_the_hazard_of_each_kind_of_time(name):
 def test_depth_moves_raw_counts_and_the_outcome_but_not_the_logged_counts():
     for raw in (True, False):
         design, y, _ = simulate("sequencing_depth", 0, raw=raw, n=1000)
-        assert design.adjust is None
+        assert (design.adjust is None) == raw
         assert (np.median(spearmanr(design.X, y.values)[0][-1, :-1]) > 0.2) == raw

@@ -140,6 +140,21 @@ def test_depths(rng):
     for transform, values in expected.items():
         data = read_arguments(counts, y, transform=transform).data
         np.testing.assert_allclose(data.covariates.X, values, atol=1e-12)
+        np.testing.assert_allclose(data.adjust.X[:, 0], np.log(counts.sum(axis=1)))
         assert not data.warnings
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    assert read_arguments(shares, y, transform="clr").data.adjust is None
+    adjusted = read_arguments(counts, y, transform="clr", adjust=np.arange(40) % 4).data
+    assert adjusted.adjust_coding[0].endswith("4 categories")
+    assert adjusted.adjust_coding[1] == "'log depth' as a slope"
     with pytest.raises(InputError, match="'x0' is negative"):
         read_arguments(-counts, y, transform="clr")
+
+
+def test_rare_counts_do_not_stand_in_for_a_depth_that_moves_the_outcome(rng):
+    batch = rng.standard_normal(300)
+    counts = rng.poisson(np.exp(batch)[:, None] * np.geomspace(0.5, 500, 40))
+    y = batch + rng.standard_normal(300) / 2
+    assert not len(kb.select(counts, y, 0.05, method="bh_screening", transform="log-cpm").selected)
+    logged = np.log2(1 + 1e6 * counts / counts.sum(axis=1, keepdims=True))
+    assert len(kb.select(logged, y, 0.05, method="bh_screening").selected) >= 3

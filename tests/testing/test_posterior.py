@@ -33,6 +33,7 @@ def test_trusted_knockoffs_count_the_errors(rng):
     chance = np.append(np.full(6, 0.5), np.zeros(994))
     assert least_fdr(chance, np.ones(1000), copy_odds)[0] == pytest.approx(1.4 / 6, rel=0.2)
     assert least_fdr(chance, np.ones(1000), 3 * copy_odds)[0] == pytest.approx(4.2 / 6, rel=0.2)
+    assert least_fdr(chance, np.ones(1000), copy_odds, 2.8)[0] == pytest.approx(2.8 / 6, rel=0.2)
     assert least_fdr(chance, np.zeros(1000), copy_odds)[0] == 0.5
 
 

@@ -20,7 +20,7 @@ from knockbench.methods.knockoff_account import CANDES
 from knockbench.methods.posterior_findings import Evidence, pooled, posterior_findings
 from knockbench.models.additive.columns import Columns
 from knockbench.models.additive.model import TAKES, AdditiveModel, Rows
-from knockbench.testing.posterior import NEWTON
+from knockbench.testing.posterior import CLASS_MARGIN, MARGIN, NEWTON
 
 # A variable's knockoffs count its errors as far as the others leave it unexplained: not at all below the
 # first share, and wholly from the second. What a covariate model explains is where it can be wrong.
@@ -86,7 +86,9 @@ class ConsensusMethod(Method):
         def chain(y: Outcome, rng: Rng) -> Evidence:
             columns = originals.with_copies([fitted.resample(rng) for _ in range(copies)])
             found = AdditiveModel(columns, rows, known=True).sample(y, self.sweeps, rng)
-            return Evidence(genuine(found.active, copies), found.copy_odds.reshape(copies + 1, -1)[1:])
+            copy_odds = found.copy_odds.reshape(copies + 1, -1)[1:]
+            margin = MARGIN if y.predictors == 1 else CLASS_MARGIN
+            return Evidence(genuine(found.active, copies), copy_odds, margin)
 
         def select(y: Outcome, fdr: float, rng: Rng) -> Selection:
             chains = [chain(y, own) for own in rng.spawn(fewest)]

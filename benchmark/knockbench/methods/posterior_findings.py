@@ -1,7 +1,7 @@
 """From posterior draws of which units matter to a `Selection` of all the columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ from knockbench.arrays import FloatArray, IntArray
 from knockbench.contract.results import Selection
 from knockbench.knockoffs.tested import Tested
 from knockbench.models.additive.columns import Columns
-from knockbench.testing.posterior import find_sets, least_fdr
+from knockbench.testing.posterior import MARGIN, find_sets, least_fdr
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Evidence:
 
     draws: sparse.csr_array  # (sweeps, units): the chance that each matters, given the model at that sweep
     copy_odds: FloatArray  # (copies, units): as `least_fdr` takes them
+    margin: float = MARGIN  # likewise
 
     @cached_property
     def chance(self) -> FloatArray:
@@ -29,7 +30,8 @@ class Evidence:
 def pooled(chains: Sequence[Evidence], trust: FloatArray) -> tuple[FloatArray, FloatArray]:
     """Each unit's chance, with every chain counting alike, and the smallest target that selects it."""
     chance = np.mean([chain.chance for chain in chains], axis=0)
-    return chance, least_fdr(chance, trust, np.vstack([chain.copy_odds for chain in chains]))
+    copy_odds = np.vstack([chain.copy_odds for chain in chains])
+    return chance, least_fdr(chance, trust, copy_odds, chains[0].margin)
 
 
 def posterior_findings(
@@ -44,7 +46,7 @@ def posterior_findings(
         # Exact duplicates cannot be told apart, so they are only ever found as a set.
         plural = np.bincount(units.label[units.label >= 0]) > 1
         if plural.any():
-            alone = [Evidence(chain.draws.multiply(~plural).tocsr(), chain.copy_odds) for chain in chains]
+            alone = [replace(chain, draws=chain.draws.multiply(~plural).tocsr()) for chain in chains]
             least = pooled(alone, trust)[1]
         sweeps = max(chain.draws.shape[0] for chain in chains)
         evenly = [chain.draws[np.arange(sweeps) % chain.draws.shape[0]] for chain in chains]

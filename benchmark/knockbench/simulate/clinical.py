@@ -136,8 +136,8 @@ class Centres(Correlated):
 class Sequenced(Compositional):
     """Read counts at uneven depths. Signals are planted in their log counts per million.
 
-    The standardised log depth is an adjustment covariate that only the signal sees, so with `confounding` it
-    moves the outcome as a batch would.
+    With `confounding`, the standardised log depth moves the outcome as a batch would. Methods get what
+    `--transform log-cpm` makes of the counts: their logarithms, and the log depth to adjust for.
 
     Parameters
     ----------
@@ -160,10 +160,12 @@ class Sequenced(Compositional):
 
     def _draw(self, rng: Rng) -> Sample:
         from knockbench.tables.frames import coded
-        from knockbench.tables.transforms import transformed
+        from knockbench.tables.transforms import log_depths, transformed
 
         batch = rng.standard_normal(self.n)
         depth = np.ceil(self.reads * np.exp(self.depth_spread * batch)).astype(np.int64)
         counts = rng.multinomial(depth, self._shares(rng)).astype(float)
-        logged = transformed(coded(counts, [str(j) for j in range(self.p)], {}), "log-cpm", []).X
-        return Sample(Design(counts if self.raw else logged), Design(logged, adjust=batch))
+        table = coded(counts, [str(j) for j in range(self.p)], {})
+        logged = transformed(table, "log-cpm", []).X
+        given = Design(counts) if self.raw else Design(logged, adjust=log_depths(table))
+        return Sample(given, Design(logged, adjust=batch))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from knockbench.arrays import IntArray
+from knockbench.arrays import FloatArray, IntArray
 from knockbench.data.design import Design
 from knockbench.errors import InputError
 from knockbench.tables import columns, leaks, repeats
@@ -16,7 +16,7 @@ from knockbench.tables.frames import Covariates, coded, dummies
 from knockbench.tables.names import counted, is_called, quoted
 from knockbench.tables.responses import Response
 from knockbench.tables.table import Column, Table
-from knockbench.tables.transforms import depth_warnings, transformed
+from knockbench.tables.transforms import depth_warnings, log_depths, transformed
 
 FEWEST_ROWS = 10
 MOST_ARMS = 10
@@ -103,7 +103,12 @@ def assemble(
         parts = [coded(part[:, None], [response.name], {}) for part in response.outcome.parts]
         repeats.check_values(covariates, [*parts, *filter(None, [adjust, arms, strata])])
     warnings = _endpoint_warnings(covariates, response) + ([] if transform else depth_warnings(covariates))
-    covariates = transformed(covariates, transform, notes)
+    raw, covariates = covariates, transformed(covariates, transform, notes)
+    if transform and (depths := log_depths(raw)) is not None:
+        notes.append(
+            "adjusted for 'log depth', the logarithm of each sample's total, since the totals differ"
+        )
+        adjust = _with_slope(adjust, "log depth", depths)
     data = Dataset(covariates, response, adjust, arms, None, notes, warnings, subject, strata, transform)
     return data, kept
 
@@ -142,6 +147,12 @@ def _adjustment(adjusters: Sequence[Column], notes: list[str]) -> Covariates:
     adjust = coded(X, [column.name for column in adjusters], levels)
     note_gaps(adjust, notes)
     return adjust
+
+
+def _with_slope(adjust: Covariates | None, name: str, values: FloatArray) -> Covariates:
+    if adjust is None:
+        return coded(values[:, None], [name], {})
+    return coded(np.column_stack([adjust.X, values]), [*adjust.names, name], adjust.levels)
 
 
 def _holds_codes(column: Column) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from knockbench.arrays import FloatArray
 from knockbench.checks import check_choice
 from knockbench.errors import InputError
 from knockbench.tables.frames import Covariates
@@ -39,6 +40,16 @@ def transformed(covariates: Covariates, transform: str | None, notes: list[str])
     return replace(covariates, X=X)
 
 
+def log_depths(covariates: Covariates) -> FloatArray | None:
+    """The logarithm of each row's total, if the totals plainly differ.
+
+    No transform takes depth out of rare parts, which are zero more often in shallow samples. They would stand
+    in for whatever goes with depth, such as a batch, unless it is adjusted for.
+    """
+    depths = np.nansum(np.delete(covariates.X, list(covariates.levels), axis=1), axis=1)
+    return np.log(depths) if _is_uneven(depths) else None
+
+
 def depth_warnings(covariates: Covariates) -> list[str]:
     """A warning if the variables look like raw counts whose totals plainly differ."""
     top = covariates.X[:20]
@@ -47,10 +58,14 @@ def depth_warnings(covariates: Covariates) -> list[str]:
     if counts.sum() < max(_FEWEST_GENES, 0.9 * top.shape[1]) or not (top[:, counts] > 200).any():
         return []
     depths = np.sum(covariates.X, axis=1, where=counts & ~np.isnan(covariates.X))
-    low, high = np.quantile(depths, [0.1, 0.9])
-    if high < _UNEVEN * low:
+    if not _is_uneven(depths):
         return []
     return [
         f"the variables look like raw counts, and the samples' depths differ, from {depths.min():,.0f} to "
         f"{depths.max():,.0f}; --transform log-cpm or clr allows for that"
     ]
+
+
+def _is_uneven(depths: FloatArray) -> bool:
+    low, high = np.quantile(depths, [0.1, 0.9])
+    return bool(high >= _UNEVEN * low)

@@ -10,14 +10,17 @@ LARGEST_SET = 10  # a larger one tells a reader little
 _SURE = 1e-3  # a chain of a few hundred sweeps cannot show a smaller doubt
 # The knockoffs' count is too low by 1.1 to 1.6 times in simulations: the search leaves some out, their
 # products go uncounted, and a short mean of odds is usually too low.
-_MARGIN = 1.4
+MARGIN = 1.4
+CLASS_MARGIN = 2.8  # for unordered classes, where each knockoff has an effect to search for in each class
 _OWN_POWER = 4  # at a target of 0.1 this asks for 2 to 1, so that twins which share an effect form a set
 _TAIL = 30  # knockoffs; their tail's index is then known to a fifth
 _ALIKE = 0.5  # the least correlation of a set's first member with each other one
 _MEMBER = 0.02  # the least that a member adds to its set's chance
 
 
-def least_fdr(chance: FloatArray, trust: FloatArray, copy_odds: FloatArray) -> FloatArray:
+def least_fdr(
+    chance: FloatArray, trust: FloatArray, copy_odds: FloatArray, margin: float = MARGIN
+) -> FloatArray:
     """The smallest target at which each unit is selected; 1 if there is none.
 
     The lists are those of the units with the highest chances. A unit adds to a list's expected false
@@ -32,11 +35,13 @@ def least_fdr(chance: FloatArray, trust: FloatArray, copy_odds: FloatArray) -> F
     chance, trust : arrays of shape (units,), from 0 to 1
     copy_odds : array of shape (copies, units)
         The posterior odds that each knockoff would have in its original's place.
+    margin : float
+        The factor on the knockoffs' count.
     """
     order = np.argsort(-chance, kind="stable")
     ranked, doubted = chance[order], 1 - trust[order]
     odds = ranked / np.maximum(1 - ranked, _SURE)
-    false = np.cumsum(doubted * (1 - ranked)) + _MARGIN * _exceedances(copy_odds, trust, odds)
+    false = np.cumsum(doubted * (1 - ranked)) + margin * _exceedances(copy_odds, trust, odds)
     last_tied = np.searchsorted(-ranked, -ranked, side="right") - 1
     of_list = (false / np.arange(1, len(order) + 1))[last_tied]
     own = 1 - ranked ** (1 / (_OWN_POWER * (2 - doubted)))
