@@ -131,7 +131,7 @@ def test_uneven_weights_do_not_fill_the_model_with_null_columns(rng):
     y = kb.Count(rng.poisson(np.exp(0.2 * Z[:, :3].sum(axis=1))))
     chances = EffectPosterior(chains=1)(Z, y, rng)
     assert chances[:3].min() > 0.99
-    assert chances[3:].sum() < 3
+    assert chances[3:].mean() < 0.1  # 0.03 to 0.06 over seeds
 
 
 OUTCOMES = {
