@@ -49,20 +49,14 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-speed: $(VENV)/.peers $(VENV)-adelie
-	ADELIE_PYTHON=$(VENV)-adelie/bin/python $(BIN)/python tests/speed/run.py $(ARGS)
-	$(if $(ARGS),,$(BIN)/python tests/speed/every_method.py)
-
-# adelie needs NumPy 1, so it lives apart.
-$(VENV)-adelie:
-	$(PYTHON) -m venv $@
-	-$@/bin/python -m pip install --quiet adelie
+speed: $(VENV)/.peers $(VENV)/.rivals $(VENV)/.formats
+	$(BIN)/python tests/speed/run.py $(ARGS)
 
 $(VENV)/.base: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	$(INSTALL) .
 	touch $@
 
-$(VENV)/.arviz $(VENV)/.dev $(VENV)/.peers $(VENV)/.real $(VENV)/.rivals: $(VENV)/.%: $(VENV)/.base
+$(VENV)/.arviz $(VENV)/.dev $(VENV)/.formats $(VENV)/.peers $(VENV)/.real $(VENV)/.rivals: $(VENV)/.%: $(VENV)/.base
 	$(INSTALL) ".[$*]"
 	touch $@

@@ -1,27 +1,32 @@
-"""The shared imputation, the losses that samplers call thousands of times, and screening of rare markers."""
+"""The default on repeated visits with missing values, through Python and through the command line."""
 
-from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
-from timing import Row, timed
+import pandas as pd
+from inputs import covariates
+from timing import Row, command, timed
 
 import knockbench as kb
-from knockbench.covariates.imputation import completed
 
 
-def rows():
+def visits(patients, p):
+    """Four alike rows for each patient, ten signals, and a tenth of the covariates missing."""
     rng = np.random.default_rng(0)
-    for n, p in ((355, 20_531), (20_000, 200)):
-        X = rng.standard_normal((n, p)) + 0.4 * rng.standard_normal((n, 5)) @ rng.standard_normal((5, p))
-        design = kb.Design(np.where(rng.random((n, p)) < 0.1, np.nan, X))
-        yield Row(f"Imputation, {n:,} x {p:,}, 10% missing", timed(partial(completed, design), repeats=1))
-    eta, time, ones = rng.standard_normal(1000), rng.exponential(size=1000), np.ones(1000)
-    outcomes = {
-        "Cox": kb.Survival(time, ones),
-        "Cox with strata and entry": kb.Survival(time, ones, time / 2).stratified(np.arange(1000) % 5),
-        "ordinal": kb.Ordinal(np.digitize(eta + rng.logistic(size=1000), [-2, 0, 1, 3])),
-    }
-    for name, y in outcomes.items():
-        yield Row(f"Derivatives, {name}, 1,000 rows", timed(partial(y.derivatives, eta, ones), repeats=100))
-    screen = partial(kb.MarginalTests(), rng.random((1000, 2000)) < 0.02, outcomes["Cox"], 0.05, rng)
-    yield Row("Screening of 2,000 rare markers, survival, 1,000 rows", timed(screen))
+    patient = np.repeat(np.arange(patients), 4)
+    X = covariates(patients, p, rng)[patient] + covariates(len(patient), p, rng)
+    y = 0.3 * X[:, :10].sum(axis=1) + rng.standard_normal(patients)[patient] + rng.standard_normal(len(X))
+    X[rng.random(X.shape) < 0.1] = np.nan
+    return pd.DataFrame(X).add_prefix("x").assign(patient=patient), y
+
+
+def rows(patients=500, p=200):
+    table, y = visits(patients, p)
+    case = f"{len(y):,} x {p:,} with subjects and 10% missing"
+    kb.select(*visits(30, 20), subject="patient")  # loads the kernels
+    yield Row(f"`kb.select`, {case}", timed(lambda: kb.select(table, y, subject="patient"), 1, warm=False))
+    with TemporaryDirectory() as folder:
+        table.assign(y=y).to_csv(Path(folder, "visits.csv"), index=False)
+        run = command(folder, "select", "visits.csv", "--outcome", "y", "--subject", "patient")
+    yield Row(f"`select`, {case}", run.seconds, note="from file to report")

@@ -10,8 +10,6 @@ from tempfile import TemporaryFile
 from typing import NamedTuple
 
 RSCRIPT = os.environ.get("RSCRIPT") or shutil.which("Rscript")
-# adelie needs NumPy 1, so it runs in an environment of its own.
-ADELIE_PYTHON = os.environ.get("ADELIE_PYTHON")
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 _MAIN = "import sys; from knockbench.cli import main; sys.exit(main())"
 
@@ -46,8 +44,8 @@ class Run(NamedTuple):
     megabytes: float
 
 
-def command(folder, *words, skippable=False, **environment):
-    """Run `knockbench` in `folder`. If it is `skippable`, a method that does not apply gives None."""
+def command(folder, *words, **environment):
+    """Run `knockbench` in `folder`."""
     with TemporaryFile("w+") as errors:
         start = time.perf_counter()
         options = {"cwd": folder, "env": os.environ | environment, "stdout": subprocess.DEVNULL}
@@ -56,8 +54,6 @@ def command(folder, *words, skippable=False, **environment):
         seconds = time.perf_counter() - start
         errors.seek(0)
         message = errors.read()
-    if skippable and "does not apply" in message:
-        return None
     if process.returncode:
         raise RuntimeError(f"knockbench {' '.join(words)} failed: {message}")
     return Run(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
