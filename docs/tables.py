@@ -218,6 +218,15 @@ def samplers():
 
 
 @table
+def hidden_markov():
+    rows = [
+        [f"`{cell.scenario}`", cell.completed, with_error(cell, "fdr"), with_error(cell, "power")]
+        for cell in summary("real_covariates").query("method == 'knockoff_hmm'").itertuples()
+    ]
+    return markdown(["Scenario", "Replications", "FDR", "Power"], rows)
+
+
+@table
 def horseshoe_trial():
     rows = []
     for family, own in pd.read_csv(ROOT / "results/horseshoe/summary.csv").groupby("family", sort=False):
