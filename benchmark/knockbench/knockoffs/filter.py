@@ -74,15 +74,17 @@ def match(X: FloatArray, knockoffs: FloatArray, pairs: int = 1000) -> Match:
     Half of the pairs join a column to its strongest partner, where a poor model shows first.
     """
     columns = np.unique(np.linspace(0, X.shape[1] - 1, pairs // 2).astype(int))
-    data, copy = (standardise(matrix[:, columns]).astype(np.float32) for matrix in (X, knockoffs))
-    own, correlation = np.arange(len(columns)), data.T @ data / len(X)
+    data, copy = (
+        standardise(matrix[:, columns]).T.astype(np.float32, order="C") for matrix in (X, knockoffs)
+    )
+    own, correlation = np.arange(len(columns)), data @ data.T / len(X)
     strongest = (np.abs(correlation) - 2 * np.eye(len(own))).argmax(axis=1)
     i, j = np.tile(own, 2), np.append(strongest, np.roll(own, len(own) // 2))
     i, j = i[i != j], j[i != j]
-    mixed = data.T @ copy / len(X)
+    partners = copy[j]
     return Match(
         data=correlation[i, j].astype(float),
-        mixed=mixed[i, j].astype(float),
-        knockoff=(copy.T @ copy)[i, j].astype(float) / len(X),
-        own=mixed.diagonal().astype(float),
+        mixed=np.vecdot(data[i], partners).astype(float) / len(X),
+        knockoff=np.vecdot(copy[i], partners).astype(float) / len(X),
+        own=np.vecdot(data, copy).astype(float) / len(X),
     )

@@ -161,7 +161,7 @@ class Planted:
         if self.support == "spaced":
             return np.arange(1, size + 1) * p // max(size, 1) - 1
         support = rng.permutation(p)
-        if not varies(X[:, support[:size]]).all():
+        if not varies(X.take(support[:size], axis=1)).all():
             support = support[varies(X)[support]]
             self.check_room(len(support))
         return support[:size]

@@ -11,6 +11,7 @@ import signal
 import subprocess
 import sys
 import threading
+from collections import defaultdict
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -114,7 +115,8 @@ class _Crew:
         self.run = run
         self.workers: dict[int, _Worker] = {}
         self.rehearsed: dict[str, bool] = {}  # by recipe: whether the first rehearsal ended
-        self.compiling, self.roster = threading.Lock(), threading.Lock()
+        self.compiling: dict[str, threading.Lock] = defaultdict(threading.Lock)  # by method
+        self.roster = threading.Lock()
         self.dismissed = False
 
     def perform(self, task: Task) -> list[Result]:
@@ -138,17 +140,17 @@ class _Crew:
         return results
 
     def _worker_for(self, recipe: Recipe) -> _Worker:
-        """This thread's worker. The first to meet a recipe compiles for it, while the others wait."""
+        """This thread's worker. The first to meet a recipe compiles, while others with its method wait."""
         with self.roster:
             if self.dismissed:
                 raise InterruptedError("the run has ended")
             if threading.get_ident() not in self.workers:
                 self.workers[threading.get_ident()] = _Worker(self.run)
-            worker = self.workers[threading.get_ident()]
+            worker, compiling = self.workers[threading.get_ident()], self.compiling[recipe.method]
         if recipe.key in worker.recipes:
             return worker
         try:
-            with nullcontext() if recipe.key in self.rehearsed else self.compiling:
+            with nullcontext() if recipe.key in self.rehearsed else compiling:
                 if first := recipe.key not in self.rehearsed:
                     self._teach(worker, recipe, rehearse=True)
             if not first:

@@ -65,15 +65,21 @@ def signed(result: Result, selection: Selection, true_signs: IntArray, design: D
 
 def _effects(design: Design, y: Outcome, selected: IntArray) -> FloatArray:
     """The slopes of the null model's residual: on the selected columns together, if the rows are enough."""
-    residual, X = y.null_fit().residual, design.X[:, selected]
+    residual, X = y.null_fit().residual, design.X.take(selected, axis=1)
     if residual.shape != (len(X),):  # several classes have no one direction
         return np.zeros(len(selected))
     X = X if design.adjust is None else np.column_stack([X, design.adjust])
-    X = np.nan_to_num(X - np.nanmean(X, axis=0))
-    X /= np.maximum(np.linalg.norm(X, axis=0), np.finfo(float).tiny)
-    slopes = X.T @ residual
+    means = X.mean(axis=0)
+    if np.isnan(means).any():
+        X = np.nan_to_num(X - np.nanmean(X, axis=0))
+    else:
+        X -= means
+    slopes = residual @ X
     if X.shape[1] < len(X) / 2:
-        slopes = np.linalg.solve(X.T @ X + 1e-8 * np.eye(X.shape[1]), slopes)  # the ridge is for duplicates
+        gram = X.T @ X
+        norms = np.sqrt(np.where(gram.diagonal() > 0, gram.diagonal(), 1))
+        correlation = gram / np.outer(norms, norms) + 1e-8 * np.eye(len(gram))  # the ridge is for duplicates
+        slopes = np.linalg.solve(correlation, slopes / norms)
     return slopes[: len(selected)]
 
 

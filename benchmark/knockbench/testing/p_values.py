@@ -17,22 +17,18 @@ def adjusted(p: FloatArray, correction: str = "bh") -> FloatArray:
     """The smallest target at which one of the `CORRECTIONS` rejects each hypothesis.
 
     NaN marks a hypothesis that was not tested. It does not count toward the number of tests, and gets 1.
+    SciPy has two of these rules, but importing `scipy.stats` costs each worker a third of a second.
     """
-    from scipy.stats import false_discovery_control
-
-    tested, least = ~np.isnan(p), np.ones(len(p))
-    known = np.minimum(p[tested], 1)
-    least[tested] = (
-        _holm(known) if correction == "holm" else false_discovery_control(known, method=correction)
-    )
+    m = np.count_nonzero(~np.isnan(p))
+    order, rank = np.argsort(p)[:m], np.arange(1, m + 1)  # NaN sorts last
+    if correction == "holm":  # none falls below one before it
+        stepped = np.maximum.accumulate(p[order] * (m - rank + 1))
+    else:  # none stays above one after it
+        dependence = np.sum(1 / rank) if correction == "by" else 1.0
+        stepped = np.minimum.accumulate((p[order] * (m / rank) * dependence)[::-1])[::-1]
+    least = np.ones(len(p))
+    least[order] = np.minimum(stepped, 1)
     return least
-
-
-def _holm(p: FloatArray) -> FloatArray:
-    """The k-th smallest of m is multiplied by m - k + 1, and none falls below one before it."""
-    order = np.argsort(p)
-    stepped = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
-    return np.minimum(stepped, 1)[np.argsort(order)]
 
 
 def select_by_p_values(p: FloatArray, fdr: float, correction: str = "bh") -> Selection:

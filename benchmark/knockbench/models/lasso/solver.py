@@ -171,7 +171,10 @@ class GramSolver(Solver):
     y: Continuous
 
     def held_out_loss(self) -> float:
-        whole = np.vecdot(self.coef @ self.whole_gram / 2 - self.whole_products, self.coef)
+        assert self.training.whole_gram is not None
+        products = np.tile(self.whole_products, (len(self.coef), 1))
+        gradient = gram_gradient(self.training.whole_gram[None], products, self.coef)
+        whole = -np.vecdot(products + gradient, self.coef) / 2
         return float(whole.sum() + self.squares - self.loss @ self.counts)
 
     def _start(self) -> None:
@@ -181,8 +184,7 @@ class GramSolver(Solver):
         self.gram, self.spread, self.working = gram, self.training.spread, np.arange(len(columns))
         self.products = (weights * values) @ columns.T / self.counts[:, None]
         # Folds leave each row out once, so the sums over all rows follow from theirs.
-        shares = self.counts / weights[:, 0].sum()
-        self.whole_gram, self.whole_products = np.tensordot(shares, gram, 1), shares @ self.products
+        self.whole_products = self.counts / weights[:, 0].sum() @ self.products
         self.squares = (len(weights) - weights[:, 0].sum()) * (values @ values) / 2
         self.coef, self.drift = np.zeros(self.spread.shape), np.zeros(self.spread.shape)
         self._evaluate()

@@ -39,16 +39,20 @@ def optimality(
 
 @kernel
 def gram_gradient(gram: FloatArray, products: FloatArray, coef: FloatArray) -> FloatArray:
-    """products - gram @ coef for each fit, reading only the rows of non-zero coefficients."""
+    """products - gram @ coef for each fit, reading only the rows of non-zero coefficients.
+
+    `gram` holds a matrix for each fit, or one for all.
+    """
     gradient = np.empty(coef.shape)
     for fit in range(len(coef)):
+        own = fit if len(gram) > 1 else 0
         for j in range(coef.shape[1]):
             gradient[fit, j] = products[fit, j]
         for k in range(coef.shape[1]):
             b = coef[fit, k]
             if b != 0:
                 for j in range(coef.shape[1]):
-                    gradient[fit, j] -= b * gram[fit, k, j]
+                    gradient[fit, j] -= b * gram[own, k, j]
     return gradient
 
 
@@ -240,14 +244,14 @@ def _descend(
             for c in range(np.uint64(a + 1), np.uint64(k)):
                 total -= upper[a, c] * move[c]
             move[a] = total / upper[a, a]
-        length, gone = 1.0, -1
+        length, gone = 1.0, k  # none; a literal such as -1 would compile `_remove` twice
         for a in range(k):
             j = members[a]
             if sign[j] * move[a] < 0 and -b[j] / move[a] <= length:
                 length, gone = -b[j] / move[a], a
         for a in range(k):
             b[members[a]] += length * move[a]
-        if gone < 0:
+        if gone == k:
             return k
         b[members[gone]] = 0.0
         _remove(upper, k, gone)

@@ -18,6 +18,7 @@ class Training:
     spread: FloatArray  # (fits, p): each column's standard deviation on those rows; 0 if unpenalised
     exact: FloatArray | None = None  # the columns in double precision, for `GramSolver`
     gram: FloatArray | None = None  # (fits, p, p): their mean products on those rows
+    whole_gram: FloatArray | None = None  # (p, p): for folds, their products summed over all rows
 
     @classmethod
     def on_all_rows(cls, free: FloatArray, X: FloatArray, gram: bool) -> "Training":
@@ -42,6 +43,9 @@ class Training:
         spread = np.sqrt(np.where(variance > 1e-12, variance, 1)) * self.spread
         if self.exact is None or self.gram is None:
             return Training(self.columns, weights, spread)
-        total, held_out = self.gram[0] * weights.shape[1], (self.exact[:, row == 0] for row in weights)
-        gram = np.stack([total - part @ part.T for part in held_out]) / counts[:, :, None]
-        return Training(self.columns, weights, spread, self.exact, gram)
+        total = self.gram[0] * weights.shape[1]
+        gram = np.empty((len(weights), *total.shape))
+        for fold, row in enumerate(weights):
+            held_out = self.exact.compress(row == 0, axis=1)
+            gram[fold] = (total - held_out @ held_out.T) / counts[fold]
+        return Training(self.columns, weights, spread, self.exact, gram, total)
