@@ -53,6 +53,21 @@ def test_each_metric_is_what_an_independent_computation_gives(lab):
     assert row["fdp_q90"] == np.quantile(result.replicates["fdp"], 0.9)
 
 
+@pytest.mark.parametrize("part", ["Weibull", "CompetingRisks", "DelayedEntry", "StartStop", "Events"])
+def test_strong_effects_on_survival_have_no_sign_errors(lab, part):
+    outcome = {"_target_": f"knockbench.{part}"} | ({"event_rate": 0.7} if part == "Events" else {})
+    scenario = {
+        "name": "timed",
+        "covariates": {"_target_": "knockbench.Visits", "n": 400, "p": 6, "rho": 0.0},
+        "signal": {"_target_": "knockbench.Planted", "k": 3},
+        "outcome": outcome,
+        "amplitudes": [1.0],
+    }
+    study = {"scenarios": [scenario], "methods": ["bh_screening", "lasso_cv"], "metrics": ["sign_errors"]}
+    summary = lab.run("replications=2", "jobs=1", study=study).summary
+    assert (summary["power"] > 0.8).all() and (summary["sign_errors"] == 0).all()
+
+
 def test_signs_agreement_warnings_and_a_swept_setting(lab):
     methods = "methods=[correlations,{name:flipped,method:correlations,flip:true},fussy]"
     words = ["~scenario", "scenario.signal={_target_:toys.first_three}", "scenario.n=200", "scenario.p=12"]

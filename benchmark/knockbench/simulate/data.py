@@ -47,7 +47,11 @@ def draw_design(covariates: Any, rng: Rng) -> Sample:
 def draw_outcome(
     sample: Sample, signal: Any, outcome: Any, amplitude: float, rng: Rng
 ) -> tuple[Outcome, IntArray, IntArray]:
-    """An outcome, the sorted positions of the columns that truly matter, and the signs of their effects."""
+    """An outcome, the sorted positions of the columns that truly matter, and the signs of their effects.
+
+    Signs are those of a model's coefficients, so for survival they are effects on the hazard. An `outcome`
+    that falls with the predictor on that scale says so with `direction = -1`.
+    """
     source, (n, p) = sample.source, sample.source.X.shape
     inputs = named_inputs(signal, source) | _offer(signal, outcome_noise=getattr(outcome, "noise", 1.0))
     signal = partial(signal, **inputs)
@@ -58,7 +62,7 @@ def draw_outcome(
     y = as_outcome(outcome(effect.eta, rng, **_offer(outcome, source_design=source)), codes=False)
     if len(y) != n:
         raise InputError(f"the outcome has {len(y)} values for {n} rows")
-    return y, effect.truth, effect.signs
+    return y, effect.truth, effect.signs * getattr(outcome, "direction", 1)
 
 
 def _complete(design: Design) -> Design:

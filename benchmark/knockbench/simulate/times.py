@@ -1,6 +1,7 @@
 """Censored times, drawn from a linear predictor, of which a larger value means a longer time."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -23,6 +24,8 @@ class Weibull:
     event_scale: float = 0.002
     censoring_scale: float = 0.004
 
+    direction: ClassVar[int] = -1  # a larger predictor lowers the hazard
+
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
             check_between(name, value, 0)
@@ -38,6 +41,8 @@ class Driven:
     """Times whose observation depends on the last `drivers` columns. That alone does not make them true."""
 
     drivers: int = 5
+
+    direction: ClassVar[int] = -1  # a larger predictor lowers the hazard
 
     def __post_init__(self) -> None:
         check_count("drivers", self.drivers, 0)
@@ -87,6 +92,8 @@ class StartStop:
     """
 
     gap: float = 1.0
+
+    direction: ClassVar[int] = -1  # a larger predictor lowers the hazard
 
     def __post_init__(self) -> None:
         check_between("gap", self.gap, 0)
