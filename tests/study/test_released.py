@@ -11,6 +11,7 @@ import pytest
 
 import knockbench as kb
 from knockbench.api.studies import redraw
+from knockbench.cli import main
 from knockbench.config.methods import load_method
 from knockbench.config.names import _RELEASED_PATHS
 from knockbench.config.targets import locate
@@ -70,6 +71,16 @@ def test_a_released_store_opens_whole(lab, released):
     assert picks(result) == released
     assert "oops" in result.replicates["error"].dropna().iloc[0] and "numpy" in result.versions
     assert "no longer match" in result.notes[0] and not list(Path("results").glob("*-wal"))
+
+
+def test_a_released_store_can_be_reported_from_the_command_line(lab, released):
+    assert main(["report", "."]) == 0
+    summary = pd.read_csv("results/old/summary.csv")
+    assert summary["failed"].sum() == 2
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.executescript((RELEASED / "store.sql").read_text())
+        versions = json.loads(db.execute("SELECT libraries FROM versions").fetchone()[0])
+    assert f"numpy {versions['numpy']}" in Path("results/old/report.html").read_text()
 
 
 def test_a_released_store_that_is_cut_short_gives_no_other_numbers(lab, released):

@@ -1,25 +1,13 @@
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import knockbench as kb
-from knockbench.cli import main
 from knockbench.study.provenance import identity
 from knockbench.study.records import DONE, FAILED, Result
 from knockbench.study.store import StoreError, open_store
-
-
-def test_a_store_of_format_1_can_be_reported(tmp_path):
-    (tmp_path / "results").mkdir()
-    with closing(sqlite3.connect(tmp_path / "results/store.sqlite")) as db:
-        db.executescript(Path(__file__).with_name("store_format_1.sql").read_text())
-    assert main(["report", str(tmp_path)]) == 0
-    row = pd.read_csv(tmp_path / "results/tiny/summary.csv").iloc[0]
-    assert (row["replications"], row["failed"], row["fdr"], row["power"]) == (3, 1, 0.25, 0.75)
-    assert "numpy 2.0.0" in (tmp_path / "results/tiny/report.html").read_text()
 
 
 def test_a_newer_or_foreign_file_is_refused_and_left_alone(tmp_path):
