@@ -8,7 +8,8 @@ from sklearn.tree import ExtraTreeRegressor
 import knockbench as kb
 from knockbench.contract.adapter import as_statistic
 from knockbench.data.columns import standardise
-from knockbench.data.folds import draw_folds
+from knockbench.data.design import Design
+from knockbench.data.folds import folds_of
 from knockbench.knockoffs.statistics.boosting import RSquaredDifference
 from knockbench.knockoffs.statistics.lasso import LassoEntry, SignedMaxEntry
 from knockbench.knockoffs.statistics.screening import Screened, marginal_scores
@@ -62,7 +63,7 @@ def test_drs_is_the_change_in_r_squared_on_refitting_without_each_column(rng):
     Z = rng.standard_normal((60, 25))
     y, folds = (
         kb.Continuous(3 * Z[:, 0] + rng.standard_normal(60)),
-        draw_folds(60, 5, np.random.default_rng(1)),
+        folds_of(Design(np.zeros((60, 1))), 5, np.random.default_rng(1)),
     )
 
     def r_squared(X):

@@ -7,7 +7,8 @@ from scipy.optimize import brentq
 from sklearn.tree import DecisionTreeRegressor
 
 import knockbench as kb
-from knockbench.data.folds import draw_folds
+from knockbench.data.design import Design
+from knockbench.data.folds import folds_of
 from knockbench.models.boosting.fit import LEARNERS, boost
 from knockbench.models.boosting.learners import LEAST_LEAF, Learners, Search
 from knockbench.models.boosting.splines import learner_bases, quantile_bases
@@ -35,7 +36,8 @@ def test_the_penalty_weight_of_an_even_grid():
 @given(st.sampled_from(list(COLUMNS)), seeds)
 def test_a_spline_learner_is_the_dense_p_spline_with_four_degrees_of_freedom(shape, seed):
     rng = np.random.default_rng(seed)
-    x, u, weights = COLUMNS[shape](rng, 100), rng.standard_normal(100), draw_folds(100, 5, rng)[0]
+    x, u = COLUMNS[shape](rng, 100), rng.standard_normal(100)
+    weights = folds_of(Design(x[:, None]), 5, rng)[0]
     basis = BSpline.design_matrix((x - x.min()) / np.ptp(x), np.arange(-3, 25) / 21, 3).toarray()
     train, differences = basis[weights > 0], np.diff(np.eye(24), 2, axis=0)
 

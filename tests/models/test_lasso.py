@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 import knockbench as kb
 from knockbench.data.columns import standardise
-from knockbench.data.folds import draw_folds
+from knockbench.data.design import Design
+from knockbench.data.folds import folds_of
 from knockbench.methods.lasso import CrossValidatedLasso, PermutationLasso
 from knockbench.models.lasso.fit import Lasso, baseline
 
@@ -57,7 +58,7 @@ def test_the_largest_penalty_is_the_least_that_selects_nothing(kind, rng):
 
 def test_rows_and_gram_matrices_give_the_same_cross_validation(rng):
     X, y = data("continuous", rng, p=30)
-    folds = draw_folds(len(X), 7, rng)
+    folds = folds_of(Design(X), 7, rng)
     by_rows, by_gram = (Lasso(X, 0.7, X[:, :1] ** 2, folds, gram).cross_validate(y) for gram in (False, True))
     np.testing.assert_allclose(by_rows.loss, by_gram.loss, rtol=1e-3)
 
@@ -67,7 +68,7 @@ def test_stopping_early_picks_the_whole_paths_penalty(kind, rng):
     saved = 0
     for _ in range(15):
         X, y = data(kind, rng)
-        lasso = Lasso(X, training=draw_folds(len(X), 5, rng))
+        lasso = Lasso(X, training=folds_of(Design(X), 5, rng))
         early, whole = lasso.cross_validate(y), lasso.cross_validate(y, stop_early=False)
         assert early.best == whole.best
         saved += len(whole.loss) - len(early.loss)
@@ -90,7 +91,7 @@ def test_units_change_nothing(method, p, rng):
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_baseline_leaves_nothing_for_the_adjustment_to_explain(kind, rng):
     X, y = data(kind, rng)
-    adjust, folds = X[:, [0, 1, 1]], draw_folds(len(X), 3, rng)
+    adjust, folds = X[:, [0, 1, 1]], folds_of(Design(X), 3, rng)
     residual = y.derivatives(baseline(y, folds, adjust), folds).residual
     np.testing.assert_allclose(residual @ np.column_stack([adjust, np.ones(len(X))]), 0, atol=1e-3)
 

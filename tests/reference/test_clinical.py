@@ -11,7 +11,7 @@ from scipy.stats import chi2
 import knockbench as kb
 from knockbench.methods.interface import prepare
 from knockbench.models import saddlepoint
-from knockbench.models.regression import newton
+from knockbench.models.regression import newton, subject_sums
 
 R = json.loads(Path(__file__).with_name("clinical.json").read_text())
 TABLE = {name: np.array(column) for name, column in R["table"].items()}
@@ -39,7 +39,9 @@ def test_fits_are_those_of_coxph_and_polr(case):
     if case == "ordinal":
         np.testing.assert_allclose(fit.y.thresholds(fit.eta, ONES), expected["thresholds"], atol=1e-6)
     else:
-        np.testing.assert_allclose(fit.robust_covariance(X, DESIGN.subject), expected["robust"], atol=1e-6)
+        scores = subject_sums(fit.y.row_scores(X, fit.eta, ONES), DESIGN.subject)
+        influence = np.linalg.solve(fit.information(X), scores.T)
+        np.testing.assert_allclose(influence @ influence.T, expected["robust"], atol=1e-6)
 
 
 def test_the_softmax_fit_is_multinoms():

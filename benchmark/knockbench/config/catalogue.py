@@ -26,9 +26,7 @@ class Catalogue:
         for folder in self.folders:
             if not folder.is_dir():
                 raise InputError(f"the config folder {folder} does not exist")
-        self.homes = (
-            [study.parent, *self.folders] if study else self.folders
-        )  # of the files that a study names
+        self.homes = [study.parent, *self.folders] if study else self.folders  # of the files a study names
         self.shadows: set[str] = set()  # a line for each file read in place of a packaged one
         self._paths: dict[str, dict[str, Path]] = {}
         self._read: dict[Path, dict[str, Any]] = {}

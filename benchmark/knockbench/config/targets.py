@@ -98,9 +98,8 @@ def locate(name: str) -> Any:
 def _called(target: Any, arguments: Any, settings: dict[str, Any], role: str, only_bind: bool) -> Any:
     if not isinstance(arguments, list):
         raise InputError(f"_args_ must be a list, not {arguments!r}")
-    if not (
-        inspect.isclass(target) or inspect.isroutine(target) or isinstance(target, partial)
-    ):  # an instance
+    is_instance = not (inspect.isclass(target) or inspect.isroutine(target) or isinstance(target, partial))
+    if is_instance:
         if not (settings or arguments):
             return target
         if not (callable(target) and isinstance(target, Hashable)):

@@ -15,6 +15,7 @@ import numpy as np
 
 from knockbench.arrays import BoolArray, FloatArray, IntArray, Rng
 from knockbench.data.columns import standardise
+from knockbench.data.ranks import rank_range
 from knockbench.errors import InputError
 
 # These three bound the time. 500 test rows give a standard error of 0.022.
@@ -108,12 +109,9 @@ def _differences(pair: FloatArray, swapped: BoolArray, rng: Rng) -> FloatArray:
 def _pooled_ranks(pair: FloatArray) -> tuple[FloatArray, FloatArray]:
     """Each value's mid-rank, between -1 and 1, in its column and knockoff; and 1 if it recurs there."""
     pooled = pair.reshape(-1, pair.shape[2]).T
-    ranks, tied = np.empty((2, *pooled.shape), dtype=np.float32)
-    for j, column in enumerate(pooled):
-        _, level, counts = np.unique(column, return_inverse=True, return_counts=True)
-        ranks[j] = ((2 * counts.cumsum() - counts) / len(column) - 1)[level]
-        tied[j] = counts[level] > 1
-    return ranks.T.reshape(pair.shape), tied.T.reshape(pair.shape)
+    below, through = rank_range(pooled)
+    ranks, tied = (below + through) / pooled.shape[1] - 1, through - below > 1
+    return ranks.T.reshape(pair.shape).astype(np.float32), tied.T.reshape(pair.shape).astype(np.float32)
 
 
 def _features(ranks: FloatArray, tied: FloatArray, chosen: IntArray) -> FloatArray:

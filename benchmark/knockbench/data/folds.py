@@ -11,19 +11,18 @@ from knockbench.errors import NotApplicable
 _FEWEST = 4  # below this, a fold is trained on too few to have a spread
 
 
-def draw_folds(n: int, folds: int, rng: Rng) -> FloatArray:
-    """Random folds of equal size, as a (folds, n) matrix with 1 on each fold's training rows."""
-    return _deal(rng.permutation(n), folds, "rows")
-
-
 def folds_of(design: Design, folds: int, rng: Rng) -> FloatArray:
-    """As `draw_folds`, with each subject's rows in one fold, and each stratum spread evenly over them."""
-    if design.subject is None and design.strata is None:
-        return draw_folds(len(design.X), folds, rng)
+    """Random folds of equal size, as a (folds, n) matrix with 1 on each fold's training rows.
+
+    Each subject's rows are in one fold, and each stratum is spread evenly over the folds.
+    """
     subject, strata = _subjects_and_strata(design)
     home = strata[np.unique(subject, return_index=True)[1]]  # the stratum of each subject's first row
-    turn = np.argsort(np.lexsort((rng.permutation(len(home)), home)))
-    return _deal(turn, folds, "rows" if design.subject is None else "subjects").take(subject, axis=1)
+    least, what = max(folds, _FEWEST), "rows" if design.subject is None else "subjects"
+    if len(home) < least:
+        raise NotApplicable(f"{folds}-fold cross-validation needs at least {least} {what}, not {len(home)}")
+    turn = np.argsort(np.lexsort((rng.permutation(len(home)), home)))  # in which they are dealt to the folds
+    return (turn[subject] % folds != np.arange(folds)[:, None]).astype(float)
 
 
 def permutations_of(design: Design, count: int, rng: Rng) -> IntArray:
@@ -48,11 +47,3 @@ def _subjects_and_strata(design: Design) -> tuple[IntArray, IntArray]:
     n = len(design.X)
     subject = np.arange(n) if design.subject is None else design.subject
     return subject, np.zeros(n, np.intp) if design.strata is None else design.strata
-
-
-def _deal(turn: IntArray, folds: int, what: str) -> FloatArray:
-    """The training weights when things are dealt to the folds in their `turn`."""
-    least = max(folds, _FEWEST)
-    if len(turn) < least:
-        raise NotApplicable(f"{folds}-fold cross-validation needs at least {least} {what}, not {len(turn)}")
-    return (turn % folds != np.arange(folds)[:, None]).astype(float)

@@ -83,6 +83,11 @@ class Outcome(ABC):
         """Outcomes with one predictor each that together say the same: each class against the rest."""
         return [self]
 
+    def is_same_within(self, subject: IntArray) -> bool:
+        """Whether each subject's outcome is merely repeated in all its rows, for the codes `subject` (n,)."""
+        first = np.unique(subject, return_index=True)[1][subject]
+        return all(np.array_equal(part, part[first]) for part in self.parts)
+
     def stratified(self, strata: IntArray | None) -> "Outcome":
         """The outcome with a baseline for each of the codes `strata` (n,), where dummies cannot give one."""
         return self

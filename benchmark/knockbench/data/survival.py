@@ -14,9 +14,8 @@ from knockbench.data.outcomes import Derivatives, HessianRoot, Outcome, as_numbe
 from knockbench.data.risk_sets import RiskSets
 from knockbench.errors import InputError
 
-_LEAST_TOTAL = (
-    1e-150  # stands for a risk set that a fold leaves empty; below any risk, and its square in range
-)
+# Stands for a risk set that a fold leaves empty. It is below any risk, and its square is in range.
+_LEAST_TOTAL = 1e-150
 
 
 class Survival(Outcome):

@@ -84,10 +84,8 @@ class Binary(Valued):
         return np.log(mean / (1 - mean))
 
     def derivatives(self, eta: FloatArray, weights: FloatArray) -> Derivatives:
-        odds = np.exp(-np.abs(eta))
-        chance = np.where(eta > 0, 1, odds) / (1 + odds)
-        loss = np.log1p(odds) + np.maximum(eta, 0) - self.values * eta
-        curvature = odds / (1 + odds) ** 2
+        log_total, chance, odds = logistic(eta)
+        loss, curvature = log_total - self.values * eta, odds / (1 + odds) ** 2
         return Derivatives(np.vecdot(weights, loss), weights * (self.values - chance), weights * curvature)
 
     def count_law(self, eta: FloatArray, weights: FloatArray) -> tuple[FloatArray, float]:
@@ -103,6 +101,12 @@ class Binary(Valued):
     ) -> FloatArray:
         """mboost models half the log odds, and its gradient is in bits."""
         return rate * 4 / np.log(2) * fitted
+
+
+def logistic(eta: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """log(1 + exp(eta)), the chance of a 1, and the odds of the less likely value. None can overflow."""
+    odds = np.exp(-np.abs(eta))
+    return np.log1p(odds) + np.maximum(eta, 0), np.where(eta > 0, 1, odds) / (1 + odds), odds
 
 
 class Count(Valued):

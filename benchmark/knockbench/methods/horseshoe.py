@@ -83,7 +83,7 @@ class HorseshoeMethod(FromHorseshoe):
         levels = np.bincount(source, minlength=design.X.shape[1])
 
         def select(y: Outcome, fdr: float, rng: Rng) -> Selection:
-            if subject is not None and _same_within(subject, y):
+            if subject is not None and y.is_same_within(subject):
                 raise NotApplicable(
                     "cannot fit random intercepts to an outcome that is the same in all of a subject's rows"
                 )
@@ -139,8 +139,3 @@ def _above_the_rest(dummies: FloatArray, coef: FloatArray) -> FloatArray:
     """
     # A centred dummy's product with the fit is proportional to that difference.
     return np.mean(coef @ (dummies.T @ dummies) > 0, axis=(0, 1))
-
-
-def _same_within(subject: IntArray, y: Outcome) -> bool:
-    first = np.unique(subject, return_index=True)[1][subject]
-    return all(np.array_equal(part, part[first]) for part in y.parts)

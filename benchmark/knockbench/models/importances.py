@@ -28,9 +28,7 @@ def read_fit(fitted: Any, X: FloatArray) -> Reading:
         return _read_steps([step for _, step in fitted.steps if step not in (None, "passthrough")], X)
     if hasattr(fitted, "get_support"):
         return Reading(name, _selector_scores(fitted, X), fitted.get_support())
-    threshold: float | str | None = (
-        None  # SelectFromModel's own: non-zero for a lasso, and otherwise the mean
-    )
+    threshold: float | str | None = None  # SelectFromModel's own: non-zero for a lasso, or else the mean
     if None in np.ravel(getattr(fitted, "l1_ratio_", 0)).tolist():  # which fails on this LogisticRegressionCV
         threshold = 0.0 if fitted.penalty == "l1" else "mean"
     if hasattr(fitted, "feature_importances_"):

@@ -33,12 +33,6 @@ class Fit:
         matrix = X.T @ self.y.hessian_times(X, self.eta, self.weights)
         return matrix + 1e-11 * (1 + np.trace(matrix)) / len(matrix) * np.eye(len(matrix))
 
-    def robust_covariance(self, X: FloatArray, subject: IntArray) -> FloatArray:
-        """The sandwich covariance of the coefficients of X (n, k), where rows share the codes `subject`."""
-        scores = subject_sums(self.y.row_scores(X, self.eta, self.weights), subject)
-        influence = np.linalg.solve(self.information(X), scores.T)
-        return influence @ influence.T
-
     @property
     def pearson(self) -> float:
         """The sum of squared Pearson residuals."""

@@ -53,9 +53,7 @@ class _Died(Exception):
 
     def __init__(self, reason: str, blameless: bool) -> None:
         self.reason = reason
-        self.blameless = (
-            blameless  # whether the cause may lie outside the data set, which then gets a new worker
-        )
+        self.blameless = blameless  # the cause may lie outside the data set, which then gets a new worker
 
 
 class _Worker:

@@ -42,9 +42,8 @@ class Tracer:
         self.path, self.folder = list(sys.path), os.getcwd()
         self.uses: dict[str, set[str]] = defaultdict(set)  # by module, or by package
         self.inputs: dict[str, set[tuple[Source, str]]] = defaultdict(set)
-        self.own: dict[str, str | None] = {
-            "__main__": None
-        }  # the user's modules; the file of each on the path
+        # The user's modules, with the file of each that is on the path.
+        self.own: dict[str, str | None] = {"__main__": None}
         self.loaded: set[str] = set()
         self.seen: dict[str, set[Source]] = defaultdict(set)  # by the path of a file that was read
         self.outputs: set[str] = set()  # files that plugins make, which are no inputs even if they read them
@@ -169,9 +168,7 @@ class Tracer:
         if not path or path in self.loaded or path in self.outputs:
             return
         inputs = self._packaged(path)
-        if not inputs and (
-            is_installed(path) or path.startswith(_SYSTEM)
-        ):  # a package's data count by its version
+        if not inputs and (is_installed(path) or path.startswith(_SYSTEM)):  # these count by their version
             self._link(readers, [after for part, after in pairwise(Path(path).parts) if part in LIBRARIES])
         elif not inputs and path not in self.seen and self._is_fresh(path):
             self.outputs.add(path)  # of a program that the plugin ran

@@ -41,9 +41,7 @@ def serve(parent: int, time_limit: float | None) -> None:
         idle_since.clear()
         try:
             desk.answer(*json.loads(line))
-        except (
-            MemoryError
-        ) as error:  # the crew then ends this process, whose plugin may still hold the memory
+        except MemoryError as error:  # the crew then ends this process, which may still hold the memory
             replies.write(OUT_OF_MEMORY + f": {' '.join(str(error).split()) or 'no memory left'}\n".encode())
             replies.flush()
         sys.stdout.flush()

@@ -10,7 +10,7 @@ _ROUNDING = 1e-12
 
 def within(wins: FloatArray, losses: FloatArray, fdr: float, offset: int, odds: float) -> BoolArray:
     """Whether the estimated FDP of so many winners and losers is within `fdr`."""
-    return (offset + losses) / (odds * np.maximum(wins, 1)) <= fdr + _ROUNDING
+    return _estimated_fdp(wins, losses, offset, odds) <= fdr + _ROUNDING
 
 
 def threshold(w: FloatArray, fdr: float, offset: int = 1, odds: float = 1) -> float:
@@ -27,7 +27,7 @@ def threshold(w: FloatArray, fdr: float, offset: int = 1, odds: float = 1) -> fl
 def least_fdr(scores: FloatArray, w: FloatArray, offset: int = 1, odds: float = 1) -> FloatArray:
     """The smallest target at which the `threshold` of `w` is at most each of `scores`; 1 if there is none."""
     candidates, wins, losses = _tally(w)
-    estimates = (offset + losses) / (odds * np.maximum(wins, 1)) - _ROUNDING
+    estimates = _estimated_fdp(wins, losses, offset, odds) - _ROUNDING
     best_so_far = np.minimum.accumulate(np.append(1.0, estimates)).clip(0)
     return best_so_far[np.searchsorted(candidates, scores, side="right")]
 
@@ -50,6 +50,10 @@ def e_bh(evidence: FloatArray, fdr: float) -> BoolArray:
     ordered = np.sort(evidence)[::-1]
     passes = ordered * np.arange(1, len(ordered) + 1) * (fdr + _ROUNDING) >= len(ordered)
     return evidence >= ordered[passes].min(initial=np.inf)
+
+
+def _estimated_fdp(wins: FloatArray, losses: FloatArray, offset: int, odds: float) -> FloatArray:
+    return (offset + losses) / (odds * np.maximum(wins, 1))
 
 
 def _tally(w: FloatArray) -> tuple[FloatArray, np.ndarray, np.ndarray]:

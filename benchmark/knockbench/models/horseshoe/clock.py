@@ -7,6 +7,7 @@ the real times are spread, so a few intervals fit it and no null column is neede
 import numpy as np
 
 from knockbench.arrays import BoolArray, FloatArray
+from knockbench.data.risk_sets import RiskSets
 
 
 class Clock:
@@ -17,13 +18,8 @@ class Clock:
 
     def __init__(self, entry: FloatArray, time: FloatArray, event: BoolArray, risk: FloatArray) -> None:
         self.times, events = np.unique(time[event], return_counts=True)
-        at_risk = self._total_from(time, risk) - self._total_from(entry, risk)
+        at_risk = RiskSets.of(time, event, entry, None).at_risk(risk[None])[0]
         self.readings = np.append(0, np.cumsum(events / at_risk))
-
-    def _total_from(self, time: FloatArray, risk: FloatArray) -> FloatArray:
-        """For each event time, the total risk of the rows whose `time` is no earlier."""
-        passed = np.bincount(np.searchsorted(self.times, time, side="right"), risk, len(self.times) + 1)
-        return passed[::-1].cumsum()[::-1][1:]
 
     def read(self, time: FloatArray) -> FloatArray:
         """The cumulative hazard up to and including each time."""

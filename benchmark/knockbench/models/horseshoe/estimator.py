@@ -122,9 +122,7 @@ class HorseshoeRegression(RegressorMixin, BaseEstimator):
         if len(family.values) != len(rows.X):
             raise InputError(f"X has {len(rows.X)} rows but the outcome has {len(family.values)}")
         known = _with_offset(rows, offset).offset
-        family.set_offset(
-            known - known.mean()
-        )  # so that the offset's unit does not fight the intercept's prior
+        family.set_offset(known - known.mean())  # so that its unit does not fight the intercept's prior
         predictors = Predictors(rows.X, terms.shrunk, list(terms.smooths.values()), rows.groups)
         rng = np.random.default_rng(self.random_state)
         family = with_refined_clock(predictors, family, prior, rng)

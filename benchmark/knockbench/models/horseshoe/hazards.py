@@ -16,9 +16,7 @@ from knockbench.models.horseshoe.families import Linked
 MOST_INTERVALS = 100  # their baselines move jointly, at a cubic cost
 # On the Nelson-Aalen clock, strong effects still bend the baseline. This many intervals follow the bend.
 CLOCK_INTERVALS = 16
-WIDEST = (
-    12.0  # of a log relative hazard in a clock: a difference of two totals of risk then keeps five digits
-)
+WIDEST = 12.0  # of a log relative hazard in a clock, so that a difference of two readings keeps some digits
 
 
 class PiecewiseExponential(Linked):

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import betaln, digamma, expit
 
 from knockbench.arrays import FloatArray, IntArray
+from knockbench.data.valued import logistic
 
 SHAPE_PRIOR = 0.4, 0.3  # the negative binomial shape is inverse gamma, as in brms
 
@@ -56,9 +57,8 @@ class Logistic:
         self.values, self.start = values, np.empty(0)
 
     def density(self, eta: FloatArray, extras: FloatArray) -> Density:
-        odds = np.exp(-np.abs(eta))
-        value = self.values @ eta - (np.log1p(odds) + np.maximum(eta, 0)).sum()
-        return Density(value, self.values - np.where(eta > 0, 1, odds) / (1 + odds), extras)
+        log_total, chance, _ = logistic(eta)
+        return Density(self.values @ eta - log_total.sum(), self.values - chance, extras)
 
     def curvature(self, eta: FloatArray, extras: FloatArray) -> Curvature:
         return Curvature.of_rows(expit(eta) * expit(-eta))
