@@ -1,82 +1,80 @@
-"""Reading a genome-sized table, drawing a report, and the whole `select` command."""
+"""The whole `select` command, from disk to report, on a wide table, a tall one and genotypes."""
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from pyarrow import csv
-from timing import RSCRIPT, Row, timed
+from bed_reader import to_bed
+from scipy.special import ndtri
+from timing import ONE_THREAD, Row, command
 
-from knockbench.analysis.table import analyse, reported_method
-from knockbench.report.findings import describe
-from knockbench.report.selection import write_selection
-from knockbench.tables.covariates import load_covariates
-from knockbench.tables.dataset import Request, load_dataset
-
-FREAD = (
-    "read <- function() as.matrix(data.table::fread(commandArgs(TRUE), nThread = 1), rownames = 1); "
-    "cat(min(replicate(3, system.time(read())[3])))"
-)
-N, P = 355, 20_531
-TRIAL = Path(__file__).parents[2] / "examples" / "trial.csv"
+SIGNALS = 10
+MISSING_CALL = -127  # as bed-reader codes one
 
 
-def write_files(folder):
-    """Genes with 20 shared factors, in both orientations, and an outcome that ten of them drive."""
-    rng = np.random.default_rng(0)
-    X = rng.standard_normal((N, 20)) @ rng.standard_normal((20, P)) / 5 + rng.standard_normal((N, P))
-    samples = pd.Index([f"S{i}" for i in range(N)], name="sample")
-    table = pd.DataFrame(X.round(4), samples, [f"G{j}" for j in range(P)])
-    table.to_csv(folder / "wide.csv")
-    table.T.to_csv(folder / "tall.csv", index_label="gene")
-    pd.DataFrame({"y": 0.6 * X[:, :10].sum(axis=1) + rng.standard_normal(N)}, samples).to_csv(
-        folder / "y.csv"
-    )
+def factor_table(n, p, rng):
+    """Variables with 20 shared factors, and an outcome that ten of them drive."""
+    X = rng.standard_normal((n, 20)) @ rng.standard_normal((20, p)) / 5 + rng.standard_normal((n, p))
+    samples = pd.Index([f"S{i}" for i in range(n)], name="sample")
+    y = 0.6 * X[:, :SIGNALS].sum(axis=1) + rng.standard_normal(n)
+    return pd.DataFrame(X.round(4), samples, [f"G{j}" for j in range(p)]), pd.Series(y, samples, name="y")
 
 
-def reading(path, transpose):
-    stage = f"Read and check {N} x {P:,}, genes in {'rows' if transpose else 'columns'}"
-    ours = timed(lambda: load_covariates(path, transpose=transpose), repeats=2, warm=False)
-    options = csv.ReadOptions(use_threads=False, block_size=1 << 28)
-    peers = {
-        "pandas.read_csv": lambda: pd.read_csv(path, index_col=0, low_memory=False).to_numpy(),
-        "pyarrow.csv": lambda: csv.read_csv(path, options).to_pandas().iloc[:, 1:].to_numpy(),
-    }
-    times = {peer: timed(read, repeats=2, warm=False) for peer, read in peers.items()}
-    if (
-        RSCRIPT
-        and (done := subprocess.run([RSCRIPT, "-e", FREAD, path], capture_output=True)).returncode == 0
-    ):
-        times["R data.table"] = float(done.stdout)
-    others = ", ".join(f"{peer} {seconds:.2g} s" for peer, seconds in times.items())
-    peer = min(times, key=times.get)
-    return Row(stage, ours, peer, times[peer], f"peers only parse: {others}")
+def write_genes(folder, n, p, rng):
+    """Genes in rows, and the outcome in a file of its own. Returns the arguments of `select`."""
+    table, y = factor_table(n, p, rng)
+    table.T.to_csv(folder / "genes.csv", index_label="gene")
+    y.to_csv(folder / "y.csv")
+    return ["genes.csv", "--transpose", "--outcome", "y", "--outcome-file", "y.csv"]
 
 
-def whole_command(folder):
-    command = [Path(sys.executable).with_name("knockbench"), "select", "tall.csv", "--transpose"]
-    threads = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
-    start = time.perf_counter()
-    arguments = [*command, "--outcome", "y", "--outcome-file", "y.csv"]
-    subprocess.run(arguments, cwd=folder, env=threads, check=True, capture_output=True)
-    note = "wall clock, all cores"
-    return Row(f"`select`, {N} x {P:,}, from disk to report", time.perf_counter() - start, note=note)
+def write_cohort(folder, n, p, rng):
+    """One table with its samples in rows."""
+    table, y = factor_table(n, p, rng)
+    table.join(y).to_csv(folder / "cohort.csv")
+    return ["cohort.csv", "--outcome", "y"]
+
+
+def write_genotypes(folder, n, p, rng):
+    """Variants in blocks of linkage, with 1% of the calls missing.
+
+    Each haplotype is a Gaussian chain, cut at the allele's frequency. Neighbours in a block have a latent
+    correlation of 0.95 and like frequencies, and a new block starts every 20 variants on average.
+    """
+    calls = np.empty((n, p), np.int8, order="F")
+    latent, frequency = np.zeros((2, n)), 0.0
+    for j in range(p):
+        linkage = 0.95 if j and rng.random() > 1 / 20 else 0.0
+        frequency = frequency if linkage else rng.uniform(0.05, 0.45)
+        latent = linkage * latent + np.sqrt(1 - linkage**2) * rng.standard_normal((2, n), np.float32)
+        calls[:, j] = (latent < ndtri(frequency * rng.uniform(0.9, 1.1))).sum(axis=0)
+    causal = calls[:, rng.choice(p, SIGNALS, replace=False)]
+    y = 0.15 * (causal / causal.std(axis=0)).sum(axis=1) + rng.standard_normal(n)
+    calls[rng.integers(n, size=n * p // 100), rng.integers(p, size=n * p // 100)] = MISSING_CALL
+    to_bed(folder / "calls.bed", calls, {"pheno": y.round(4).astype(str)})
+    return ["calls.bed", "--outcome", "phenotype"]
 
 
 def rows():
+    rng = np.random.default_rng(0)
+    two_threads = dict.fromkeys(ONE_THREAD, "2")
+    cases = [
+        ("{} genes in a text file", write_genes, 355, 20_531, two_threads, "two cores"),
+        ("{} in a text file", write_cohort, 20_000, 200, ONE_THREAD, "one core"),
+        (
+            "{} genotypes in a `.bed` file, 1% missing",
+            write_genotypes,
+            5000,
+            50_000,
+            two_threads,
+            "two cores",
+        ),
+    ]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        write_files(folder)
-        yield reading(folder / "wide.csv", transpose=False)
-        yield reading(folder / "tall.csv", transpose=True)
-        findings = describe(
-            analyse(load_dataset(Request(TRIAL, "response")), reported_method("knockoff_consensus"), 0.2, 0)
-        )
-        stage = f"Report page with {len(findings.analysis.effects)} effects"
-        yield Row(stage, timed(lambda: write_selection(findings, folder)))
-        yield whole_command(folder)
+        command(folder, "select", *write_genotypes(folder, 200, 200, rng))  # compiles the kernels
+        for what, write, n, p, threads, cores in cases:
+            run = command(folder, "select", *write(folder, n, p, rng), **threads)
+            stage = f"`select` from disk to report, {what.format(f'{n:,} x {p:,}')}"
+            yield Row(stage, run.seconds, note=f"wall clock, {cores}; peak {run.megabytes / 1024:.1f} GB")
