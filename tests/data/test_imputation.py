@@ -100,3 +100,22 @@ def test_a_column_that_one_stratum_lacks_is_not_extrapolated():
         X = gaussian(rng, 500, chain(4, 0.5)) + rng.normal(size=(5, 4))[strata]
         X[strata[:, None] == np.arange(4)] = np.nan
         assert np.abs(completed(kb.Design(X, strata=strata)).X[np.isnan(X)]).max() < 7
+
+
+def test_a_matrix_can_be_filled_in_place():
+    rng = np.random.default_rng(6)
+    gaps = rng.random((100, 8)) < 0.1
+    X = np.where(gaps, np.nan, gaussian(rng, 100, chain(8, 0.7)))
+    copied = completed(kb.Design(X))
+    assert np.array_equal(np.isnan(X), gaps)
+    filled = completed(kb.Design(X), out=X)
+    assert np.shares_memory(filled.X, X) and np.array_equal(X, copied.X) and np.array_equal(filled.gaps, gaps)
+
+
+def test_the_short_cuts_of_a_large_table_cost_little(monkeypatch):
+    rng, covariance = np.random.default_rng(7), 0.3 + 0.7 * chain(200, 0.9)
+    gaps = rng.random((3000, 200)) < 0.02
+    X = np.where(gaps, np.nan, gaussian(rng, 3000, covariance))
+    monkeypatch.setattr("knockbench.covariates.chained._LARGE", 1)
+    error = np.mean((completed(kb.Design(X)).X - exact_means(X, covariance))[gaps] ** 2)
+    assert error < 0.002  # the true law leaves a variance of 0.074

@@ -12,12 +12,13 @@ from knockbench.analysis.incidence import Cohort, FollowUp, cohorts
 from knockbench.analysis.knockoff_check import KnockoffCheck, check_knockoffs
 from knockbench.analysis.selection import run_method
 from knockbench.analysis.terms import Variable
-from knockbench.arrays import FloatArray
+from knockbench.arrays import IntArray
 from knockbench.config.methods import load_method
 from knockbench.config.specs import MethodSpec
 from knockbench.contract.protocols import Method
 from knockbench.contract.results import Selection
 from knockbench.covariates.imputation import completed
+from knockbench.data.design import Design
 from knockbench.data.survival import Survival
 from knockbench.errors import NotApplicable
 from knockbench.tables.dataset import Dataset
@@ -32,6 +33,7 @@ class Analysis:
     """All that was computed for one table."""
 
     data: Dataset
+    gaps: IntArray  # (p,): how many values of each variable were missing
     spec: MethodSpec
     method: Method
     fdr: float
@@ -65,10 +67,13 @@ def reported_method(
     return spec
 
 
-def analyse(data: Dataset, spec: MethodSpec, fdr: float, seed: int) -> Analysis:
-    """Run a method on a data set, and fit the effects of what it finds."""
+def analyse(data: Dataset, spec: MethodSpec, fdr: float, seed: int, overwrite: bool = False) -> Analysis:
+    """Run a method on a data set, and fit the effects of what it finds.
+
+    With `overwrite`, the gaps in the data set's own matrix are filled, so that it is not held twice.
+    """
     method, covariates = spec.build(), data.covariates
-    design, y = completed(data.design), data.response.outcome
+    design, y = completed(data.design, covariates.X if overwrite else None), data.response.outcome
     try:
         found = run_method(method, spec.name, design, y, fdr, seed)
     except NotApplicable as reason:
@@ -79,7 +84,7 @@ def analyse(data: Dataset, spec: MethodSpec, fdr: float, seed: int) -> Analysis:
             f"{reason}; use the default method, or name {names} in --adjust or --drop"
         ) from None
     findings = _ranked(found)
-    variables = {j: _variable(covariates, j, design.X) for finding in findings for j in finding}
+    variables = {j: _variable(covariates, j, design) for finding in findings for j in finding}
     fitted, joint = effects(design, y, findings, variables, fdr)
     detectable = None if findings else detectable_effect(design, y, fdr)
     drawn = {finding[0]: variables[finding[0]] for finding in findings[:_SURVIVAL_PANELS]}
@@ -89,8 +94,9 @@ def analyse(data: Dataset, spec: MethodSpec, fdr: float, seed: int) -> Analysis:
         # A plugin may fit the whole table only, and a diagnostic must not lose a finished result.
         with suppress(Exception):
             check = check_knockoffs(method.covariate_model, design, seed)
+    gaps = np.zeros(len(covariates.names), int) if design.gaps is None else design.gaps.sum(axis=0)
     return Analysis(
-        data, spec, method, fdr, seed, found, findings, fitted, joint, detectable, survival, check
+        data, gaps, spec, method, fdr, seed, found, findings, fitted, joint, detectable, survival, check
     )
 
 
@@ -102,8 +108,9 @@ def _ranked(found: Selection) -> list[list[int]]:
     return sorted(findings, key=lambda members: (members[0] in in_sets, -scores[members[0]]))
 
 
-def _variable(columns: Covariates, j: int, filled: FloatArray) -> Variable:
-    return Variable(filled[:, j].copy(), ~np.isnan(columns.X[:, j]), columns.levels.get(j, ()))
+def _variable(columns: Covariates, j: int, design: Design) -> Variable:
+    measured = np.ones(len(design.X), bool) if design.gaps is None else ~design.gaps[:, j]
+    return Variable(design.X[:, j].copy(), measured, columns.levels.get(j, ()))
 
 
 def _survival(data: Dataset, variables: Mapping[int, Variable]) -> dict[int | None, list[Cohort]]:
@@ -114,7 +121,9 @@ def _survival(data: Dataset, variables: Mapping[int, Variable]) -> dict[int | No
         event=y.event,
         competing=np.zeros(len(y), dtype=bool) if competing is None else competing,
     )
-    arms = _variable(data.treatment, 0, data.treatment.X) if data.treatment else None
+    arms = None
+    if data.treatment:
+        arms = Variable(data.treatment.X[:, 0], np.ones(len(y), bool), data.treatment.levels[0])
     if not variables:
         return {None: cohorts(follow_up, None, arms)}
     return {j: cohorts(follow_up, variable, arms) for j, variable in variables.items()}

@@ -136,7 +136,8 @@ def _select(args: argparse.Namespace) -> int:
     for label, fact in [*facts(data), ("Method", name)]:
         _say(f"{label}: {fact}")
     with _showing_progress("Selecting"):
-        findings = describe(analyse(data, spec, args.fdr, args.seed), _command(args, list(named)))
+        analysis = analyse(data, spec, args.fdr, args.seed, overwrite=True)
+    findings = describe(analysis, _command(args, list(named)))
     write_selection(findings, folder)
 
     for line in findings.lines:

@@ -5,6 +5,7 @@ the same slope. A median or a random draw leaves part of the effect for the colu
 and they are then selected falsely.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from scipy.special import ndtri
 
 from knockbench.arrays import BoolArray, FloatArray, IntArray
 from knockbench.data.design import Design
+from knockbench.data.ranks import normal_scores, rank_range
 from knockbench.errors import InputError
 
 DESCRIPTION = (
@@ -23,97 +25,105 @@ _FEWEST_VALUES = 10  # with fewer, as in a mutation or a genotype, ranks say no 
 _NODES = ndtri((np.arange(40) + 0.5) / 40)  # equally likely normal errors, over which a mean is taken
 
 
-def completed(design: Design) -> Design:
+def completed(design: Design, out: FloatArray | None = None) -> Design:
     """The design with the NaN of `X` and `adjust` filled in, and `gaps` set. It never depends on a seed.
 
     A column with two values gets a mean between them. One that is constant within subjects stays so.
+    To save a copy, `out` may be the writeable array behind `design.X`, which is then filled in place.
     """
-    p = design.X.shape[1]
-    parts = [design.X] if design.adjust is None else [design.X, design.adjust]
-    if not any(np.isnan(part.min(initial=0)) for part in parts):
+    n, p = design.X.shape
+    adjust = np.empty((n, 0)) if design.adjust is None else design.adjust
+    if not any(np.isnan(part.min(initial=0)) for part in (design.X, adjust)):
         return design
-    table, coded = np.hstack(parts), np.zeros(sum(part.shape[1] for part in parts), bool)
+    X, adjust = np.array(design.X, order="F") if out is None else out, np.array(adjust, order="F")
+    columns, gaps = [*X.T, *adjust.T], np.isnan(X)
+    for j, column in enumerate(columns):
+        if (empty := np.isnan(column).all()) or np.isinf(column).any():
+            name = f"column {j} of X" if j < p else f"column {j - p} of adjust"
+            raise InputError(f"{name} {'has no values' if empty else 'holds an infinite value'}")
+    coded = np.zeros(len(columns), bool)
     if design.categorical is not None:
         coded[:p] = design.categorical
-    gaps = np.isnan(table)
-    for j in np.flatnonzero(gaps.all(axis=0) | np.isinf(table).any(axis=0)):
-        name = f"column {j} of X" if j < p else f"column {j - p} of adjust"
-        raise InputError(f"{name} {'has no values' if gaps[:, j].all() else 'holds an infinite value'}")
-    filled = _filled(table.T.copy(), coded, design).T
+    _fill(columns, coded, design)
     return replace(
         design,
-        X=np.ascontiguousarray(filled[:, :p]),
-        adjust=None if design.adjust is None else filled[:, p:].copy(),
-        gaps=gaps[:, :p] if design.gaps is None else gaps[:, :p] | design.gaps,
+        X=X,
+        adjust=None if design.adjust is None else adjust,
+        gaps=gaps if design.gaps is None else gaps | design.gaps,
     )
 
 
-def _filled(columns: FloatArray, coded: BoolArray, design: Design) -> FloatArray:
-    """`columns` (p, n), filled in place given the design's strata and subjects."""
+def _fill(columns: Sequence[FloatArray], coded: BoolArray, design: Design) -> None:
+    """Fill the columns in place, given the design's strata and subjects."""
     from knockbench.covariates.chained import conditional_means
 
-    per_subject = np.zeros(len(columns), bool)
-    if design.subject is not None:
-        per_subject = _copy_within_subjects(columns, design.subject)
-    gaps, skewed = np.isnan(columns), _skewed(columns) & ~coded
-    blocks = [_terms(*each) for each in zip(columns, coded, skewed, strict=True)]
-    source = np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
-    terms = np.vstack(blocks)
-    observed = ~gaps[source]
-    centre, unit = (f(terms, axis=1, keepdims=True, where=observed) for f in (np.mean, np.std))
-    unit[unit == 0] = 1
-    Z = np.where(observed, (terms - centre) / unit, 0)
-    strata = np.zeros(len(design.X), np.intp) if design.strata is None else design.strata
-    means, spread = conditional_means(Z, ~observed, source, strata)
-    means, spread = means * unit + centre, spread * unit[:, 0]
-    starts = np.searchsorted(source, np.arange(len(columns) + 1))
-    for j in np.flatnonzero(gaps.any(axis=1)):
-        own, seen = slice(starts[j], starts[j + 1]), np.sort(columns[j, ~gaps[j]])
-        predicted = means[own, gaps[j]]
-        if design.subject is not None and per_subject[j]:
-            predicted = _subject_means(predicted, design.subject[gaps[j]])
+    subject, n = design.subject, len(design.X)
+    per_subject = [] if subject is None else _copy_within_subjects(columns, subject)
+    widths = [len(np.unique(_seen(column))) if coded[j] else 1 for j, column in enumerate(columns)]
+    starts, source = np.append(0, np.cumsum(widths)), np.repeat(np.arange(len(columns)), widths)
+    skewed = [not coded[j] and _is_skewed(_seen(column)) for j, column in enumerate(columns)]
+
+    Z = np.zeros((len(source), n), np.float32)
+    centre, unit, gaps = np.empty(len(Z)), np.empty(len(Z)), [np.flatnonzero(np.isnan(x)) for x in columns]
+    for j, column in enumerate(columns):
+        observed = ~np.isnan(column)
+        for k, term in enumerate(_terms(column[observed], coded[j], skewed[j]), starts[j]):
+            centre[k], unit[k] = term.mean(), term.std() or 1.0
+            Z[k][observed] = (term - centre[k]) / unit[k]
+    strata = np.zeros(n, np.intp) if design.strata is None else design.strata
+    spread = unit * conditional_means(Z, [gaps[j] for j in source], source, strata)
+
+    for j, (column, rows) in enumerate(zip(columns, gaps, strict=True)):
+        if not len(rows):
+            continue
+        own, seen = slice(starts[j], starts[j + 1]), np.sort(_seen(column))
+        predicted: FloatArray = Z[own, rows] * unit[own, None] + centre[own, None]
+        if subject is not None and per_subject[j]:
+            predicted = _subject_means(predicted, subject[rows])
         if coded[j]:
-            columns[j, gaps[j]] = np.unique(seen)[predicted.argmax(axis=0)]
+            column[rows] = np.unique(seen)[predicted.argmax(axis=0)]
         elif skewed[j]:
             scores = predicted[0, :, None] + spread[own] * _NODES
-            columns[j, gaps[j]] = np.interp(scores, _normal_quantiles(len(seen)), seen).mean(axis=1)
-        elif (seen[1:] != seen[:-1]).sum() + 1 < _FEWEST_VALUES:
-            columns[j, gaps[j]] = predicted[0].clip(seen[0], seen[-1])
+            column[rows] = np.interp(scores, _normal_quantiles(len(seen)), seen).mean(axis=1)
+        elif np.count_nonzero(np.diff(seen)) + 1 < _FEWEST_VALUES:
+            column[rows] = predicted[0].clip(seen[0], seen[-1])
         else:
-            columns[j, gaps[j]] = predicted[0]
-    return columns
+            column[rows] = predicted[0]
 
 
-def _skewed(columns: FloatArray) -> BoolArray:
-    """Which columns have many values and a long tail on one side."""
-    centred = columns - np.nanmean(columns, axis=1, keepdims=True)
+def _seen(column: FloatArray) -> FloatArray:
+    return column[~np.isnan(column)]
+
+
+def _is_skewed(seen: FloatArray) -> bool:
+    """Whether a column has many values and a long tail on one side."""
+    centred = seen - seen.mean()
     squares = centred * centred
-    skewed = np.abs(np.nanmean(squares * centred, axis=1)) > _SKEWED * np.nanmean(squares, axis=1) ** 1.5
-    skewed[skewed] = (np.diff(np.sort(columns[skewed], axis=1)) > 0).sum(axis=1) + 1 >= _FEWEST_VALUES
-    return skewed
+    lopsided = abs(squares @ centred) / len(seen) > _SKEWED * squares.mean() ** 1.5
+    return lopsided and len(np.unique(seen)) >= _FEWEST_VALUES
 
 
-def _terms(column: FloatArray, coded: bool, skewed: bool) -> FloatArray:
-    """A column as the regressions see it, with shape (terms, n): its dummies, normal scores or values."""
-    if not (coded or skewed):
-        return column[None]
-    levels, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+def _terms(seen: FloatArray, coded: bool, skewed: bool) -> FloatArray:
+    """Values as the regressions see them, with shape (terms, rows): dummies, normal scores or themselves."""
     if coded:
-        return (column == levels[:, None]).astype(float)
-    return np.interp(column, levels, ndtri((counts.cumsum() - counts / 2) / counts.sum()))[None]
+        return (seen == np.unique(seen)[:, None]).astype(float)
+    return normal_scores(*rank_range(seen[None])) if skewed else seen[None]
 
 
 def _normal_quantiles(count: int) -> FloatArray:
     return ndtri((np.arange(count) + 0.5) / count)
 
 
-def _copy_within_subjects(columns: FloatArray, subject: IntArray) -> BoolArray:
+def _copy_within_subjects(columns: Sequence[FloatArray], subject: IntArray) -> list[bool]:
     """Find the columns that never vary within a subject, and fill their gaps from its other rows."""
     order, sizes = np.argsort(subject, kind="stable"), np.bincount(subject)
-    least, most = (f.reduceat(columns[:, order], sizes.cumsum() - sizes, axis=1) for f in (np.fmin, np.fmax))
-    repeated = np.isfinite(columns).sum(axis=1) > np.isfinite(least).sum(axis=1)
-    constant = repeated & ~(most > least).any(axis=1)
-    columns[constant] = least[constant][:, subject]
+    firsts, constant = sizes.cumsum() - sizes, []
+    for column in columns:
+        least, most = (extreme.reduceat(column[order], firsts) for extreme in (np.fmin, np.fmax))
+        repeated = len(_seen(column)) > len(_seen(least))
+        constant.append(repeated and not (most > least).any())
+        if constant[-1]:
+            column[:] = least[subject]
     return constant
 
 

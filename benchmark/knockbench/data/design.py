@@ -102,7 +102,7 @@ class Design:
 
     def take(self, rows: IntArray | None = None, columns: IntArray | None = None) -> "Design":
         """Some rows and columns, by default all, with every input cut to match."""
-        cut: dict[str, Any] = {"X": _cells(self.X, rows, columns)}
+        cut: dict[str, Any] = {"X": submatrix(self.X, rows, columns)}
         for name in self.given:
             per = INPUTS[name]["per"]
             if per == ROW and rows is not None:
@@ -114,7 +114,7 @@ class Design:
             elif per == WHOLE and columns is not None:
                 cut[name] = None
             elif per == CELL:
-                cut[name] = _cells(getattr(self, name), rows, columns)
+                cut[name] = submatrix(getattr(self, name), rows, columns)
         return replace(self, **cut)
 
     def with_columns(self, X: FloatArray, categorical: BoolArray | None = None) -> "Design":
@@ -156,9 +156,13 @@ ORACLE_INPUTS = frozenset({"covariance", "density"})  # known only in a simulati
 ANY_LOSS = frozenset({"categorical", "adjust", "strata", "subject", *NEEDS})
 
 
-def _cells(matrix: np.ndarray, rows: IntArray | None, columns: IntArray | None) -> np.ndarray:
-    matrix = matrix if rows is None else matrix[rows]
-    return matrix if columns is None else matrix[:, columns]
+def submatrix(matrix: np.ndarray, rows: IntArray | None, columns: IntArray | None = None) -> np.ndarray:
+    """Some rows and columns, by default all, in at most one copy. A column-major matrix stays so."""
+    if rows is None:
+        return matrix if columns is None else matrix[:, columns]
+    if columns is not None:
+        return matrix.T[np.ix_(columns, rows)].T
+    return matrix.T.take(np.arange(len(matrix))[rows], axis=1).T if np.isfortran(matrix) else matrix[rows]
 
 
 def _read_only(values: Any, dtype: Any) -> np.ndarray:

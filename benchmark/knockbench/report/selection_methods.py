@@ -7,6 +7,7 @@ import numpy as np
 
 from knockbench.analysis.incidence import median_follow_up
 from knockbench.analysis.table import Analysis
+from knockbench.arrays import IntArray
 from knockbench.contract.results import Account
 from knockbench.covariates import imputation
 from knockbench.report.selection_measure import Measure
@@ -24,7 +25,7 @@ def methods_paragraph(analysis: Analysis, account: Account, warnings: list[str])
     data = analysis.data
     text = [
         *_sample(data),
-        *_preparation(data),
+        *_preparation(data, analysis.gaps),
         *account.procedure,
         *_hypothesis(analysis, account),
         account.guarantee,
@@ -88,11 +89,12 @@ def _outcome(data: Dataset) -> str:
     return f"the {y.kind} outcome {response.name} ({summary})"
 
 
-def _preparation(data: Dataset) -> list[str]:
+def _preparation(data: Dataset, gaps: IntArray) -> list[str]:
     text = [f"We {_ADVICE.sub('', note)}." for note in data.notes if "left out" in note]
     if data.transform:
         text.append(f"The variables were analysed as {_TRANSFORMS[data.transform]}.")
-    gaps = np.concatenate([np.isnan(part.X).sum(axis=0) for part in (data.covariates, data.adjust) if part])
+    if data.adjust:
+        gaps = np.append(gaps, np.isnan(data.adjust.X).sum(axis=0))
     if not gaps.any():
         return [*text, "No covariate value was missing."]
     n = len(data.covariates.X)

@@ -87,10 +87,8 @@ def variables(
     if not len(kept):
         raise InputError("; ".join([f"{table.origin.source} has no usable variables", *notes]))
     marked = np.isin(kept, [*table.special, *categorical])
-    if len(kept) == len(names) and not marked.any():
-        X = np.ascontiguousarray(table.numbers)
-    else:  # one copy, in rows, whichever way the table lies
-        X = table.numbers[np.ix_(np.arange(len(table.numbers)), kept)]
+    untouched = len(kept) == len(names) and not marked.any()
+    X = np.asfortranarray(table.numbers if untouched else table.numbers[:, kept])
     levels = {}
     for k in np.flatnonzero(marked | np.isinf(X).any(axis=0)).tolist():
         column = table.column(kept[k])

@@ -64,7 +64,7 @@ def _plink(path: Path, decimal: str | None) -> Table:
     """Counts of each variant's first allele, with the .fam file's columns, in which 0 means unknown."""
     with _library("bed_reader", path).open_bed(path) as bed:
         check_size(path, *bed.shape)
-        table = Table(bed.sid.tolist(), bed.read(dtype="float64", order="C"), _rows(path, bed.shape[0]))
+        table = Table(bed.sid.tolist(), bed.read(dtype="float64", order="F"), _rows(path, bed.shape[0]))
         family = pd.DataFrame({SAMPLE_ID: bed.iid, "family": bed.fid, "sex": bed.sex, "phenotype": bed.pheno})
     unknown = (
         ["-9", "0"] if family.phenotype.isin(["-9", "0", "1", "2"]).all() and "2" in bed.pheno else ["-9"]

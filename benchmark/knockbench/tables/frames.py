@@ -13,7 +13,7 @@ from knockbench.data.columns import contrasts_of
 class Covariates:
     """Variables that are ready for a `Design`."""
 
-    X: FloatArray  # (n, p), with NaN where a value is missing
+    X: FloatArray  # (n, p) and column-major, with NaN where a value is missing
     names: list[str]
     categorical: BoolArray  # (p,): columns that hold codes of three or more levels
     levels: Mapping[int, Sequence[str]] = field(default_factory=dict)  # the labels behind a column's codes
@@ -22,7 +22,7 @@ class Covariates:
     def take(self, columns: Sequence[int] | IntArray) -> "Covariates":
         """These columns only."""
         levels = {new: self.levels[old] for new, old in enumerate(columns) if old in self.levels}
-        return coded(self.X.take(columns, axis=1), [self.names[j] for j in columns], levels)
+        return coded(self.X[:, columns], [self.names[j] for j in columns], levels)
 
 
 def coded(X: FloatArray, names: list[str], levels: Mapping[int, Sequence[str]]) -> Covariates:

@@ -33,12 +33,18 @@ def revealing_arm(table: Table, arm: FloatArray) -> list[int]:
     """The columns from which the arm can be read off, such as a finer coding of the treatment."""
     if len(arm) < _FEWEST_ROWS:
         return []
-    arms = [table.numbers[arm == code] for code in np.unique(arm)]
-    lows, highs = (np.sort([extreme.reduce(X) for X in arms], axis=0) for extreme in (np.fmin, np.fmax))
+    X, members = table.numbers, [arm == code for code in np.unique(arm)]
+    lows, highs = (
+        np.sort([extreme.reduce(X, where=rows[:, None], initial=np.nan) for rows in members], axis=0)
+        for extreme in (np.fmin, np.fmax)
+    )
     apart = (highs[:-1] < lows[1:]).all(axis=0)
+    # A look at a few rows rules nearly every column out: it holds fractions, or a value occurs in two arms.
+    first, second = (X[np.flatnonzero(rows)[:20]] for rows in members[:2])
     with np.errstate(invalid="ignore"):
-        whole = np.flatnonzero(~(table.numbers[:20] % 1 > 0).any(axis=0)).tolist()
-    return [*np.flatnonzero(apart).tolist(), *(j for j in whole if _decides(_codes(table, j), arm))]
+        coded = ~(X[:20] % 1 > 0).any(axis=0) & ~(first[:, None] == second).any(axis=(0, 1))
+    deciding = [j for j in np.flatnonzero(coded).tolist() if _decides(_codes(table, j), arm)]
+    return [*np.flatnonzero(apart).tolist(), *deciding]
 
 
 def follow_up_names(names: Sequence[str]) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from knockbench.arrays import BoolArray, FloatArray, IntArray
+from knockbench.data.design import submatrix
 from knockbench.tables.names import find, matches, quoted
 
 
@@ -96,9 +97,8 @@ class Table:
             return self
         special = {j: column.take(rows) for j, column in self.special.items()}
         extras = [column.take(rows) for column in self.extras]
-        return replace(
-            self, numbers=self.numbers[rows], origin=self.origin.take(rows), special=special, extras=extras
-        )
+        numbers = submatrix(self.numbers, rows)
+        return replace(self, numbers=numbers, origin=self.origin.take(rows), special=special, extras=extras)
 
 
 def from_frame(frame: Any, origin: Origin, decimal: str | None = None) -> Table:
@@ -107,7 +107,7 @@ def from_frame(frame: Any, origin: Origin, decimal: str | None = None) -> Table:
     if plain.all():
         numbers = frame.to_numpy(dtype=float, na_value=np.nan)
     else:
-        numbers = np.empty(frame.shape)
+        numbers = np.empty(frame.shape, order="F")
         for part in np.array_split(np.flatnonzero(plain), 16):  # so that no whole copy is made on the way
             numbers[:, part] = frame.iloc[:, part].to_numpy(dtype=float, na_value=np.nan)
     names = list(map(str, frame.columns))
