@@ -42,9 +42,7 @@ class Analysis:
     findings: Sequence[Sequence[int]]  # the strongest first, and likewise within each
     effects: Mapping[int, Effect]  # for each of their columns
     joint: bool  # whether the effects come from one model
-    detectable: (
-        float | None
-    )  # if nothing was found, the effect of one standard deviation that could have been
+    detectable: float | None  # if nothing was found, the effect of one standard deviation that could be
     survival: Mapping[int | None, Sequence[Cohort]]  # by column; None is all rows
     check: KnockoffCheck | None  # of the method's model of the covariates
 

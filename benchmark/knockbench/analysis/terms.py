@@ -12,6 +12,7 @@ import numpy as np
 from knockbench.arrays import BoolArray, FloatArray, IntArray
 from knockbench.data.columns import standardise
 from knockbench.data.ranks import normal_scores, rank_range
+from knockbench.data.skew import skew
 
 _MOST_SKEW = 1.5  # beyond it, a few extreme rows would decide a straight line's slope
 _FEWEST_FOR_CURVE = 3  # different values
@@ -94,10 +95,10 @@ class Variable:
             commonest = int(np.bincount(self.observed.astype(int)).argmax())
             others = self.values[self.values != commonest]
             return self._between(standardise((self.x[:, None] == others).astype(float)), others, commonest)
-        if _skew(self.x) <= _MOST_SKEW or len(self.values) == 3:  # such as a count of alleles
+        if skew(self.x) <= _MOST_SKEW or len(self.values) == 3:  # such as a count of alleles
             step = max(round_step(float(self.observed.std())), round_step(np.diff(self.values).min()))
             return _slope(self.x / step, f"per {short_number(step)} {'unit' if step == 1 else 'units'}")
-        if self.x.min() > 0 and _skew(np.log2(self.x)) <= _MOST_SKEW:
+        if self.x.min() > 0 and skew(np.log2(self.x)) <= _MOST_SKEW:
             return _slope(np.log2(self.x), "per doubling")
         low, high = self._quartiles()
         return self._between(self.scores[:, None], [high], low)
@@ -142,7 +143,3 @@ def short_number(value: float) -> str:
 def _slope(x: FloatArray, comparison: str) -> Term:
     """A straight line, whose comparison is one unit of `x`."""
     return Term(standardise(x[:, None]), np.array([[1 / x.std()]]), [comparison])
-
-
-def _skew(x: FloatArray) -> float:
-    return abs(float(np.mean(standardise(x[:, None]) ** 3)))

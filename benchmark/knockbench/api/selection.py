@@ -12,6 +12,7 @@ from knockbench.analysis.selection import check_target, default_method, run_meth
 from knockbench.contract.adapter import as_method
 from knockbench.contract.protocols import Method
 from knockbench.contract.results import Selection
+from knockbench.covariates.imputation import completed
 from knockbench.errors import InputError
 from knockbench.tables.arguments import read_arguments
 from knockbench.tables.names import quoted
@@ -100,10 +101,11 @@ def select(
 
     roles = {"adjust": adjust, "treatment": treatment, "subject": subject, "strata": strata}
     data, names, kept = read_arguments(X, y, groups, categorical, transform, **roles)
-    name = method if isinstance(method, str) else "the method"
-    found = run_method(plugin, name, data.design, data.response.outcome, float(fdr), seed)
-    found = found.among(len(names), kept)
     notes = [*data.notes, *(f"adjusted for {coding}" for coding in data.adjust_coding), *data.warnings]
+    design, outcome = completed(data.design), data.response.outcome
+    del data  # or a matrix with gaps would be held beside the filled one
+    name = method if isinstance(method, str) else "the method"
+    found = run_method(plugin, name, design, outcome, float(fdr), seed).among(len(names), kept)
     return Found(**vars(found), names=[names[j] for j in found.selected], notes=notes)
 
 

@@ -15,6 +15,7 @@ from knockbench.cli import studies
 from knockbench.errors import InputError
 
 _READING = ("id", "drop", "transpose", "header_row", "missing", "decimal", "transform")
+_OF_OUTCOME = ("event", "event_value", "outcome_file", "outcome_type", "entry", "censor_time")
 _INTERVAL = 15  # seconds of silence after which a user wonders whether the command hangs
 
 
@@ -172,14 +173,7 @@ def _audit(args: argparse.Namespace) -> int:
         data = load_dataset(Request(**{name: getattr(args, name) for name in known}))
         _say(f"Outcome: {data.response.name!r} is {data.response.description}")
         outcome, table["drop"] = data.response.outcome, [*args.drop, *data.of_outcome]
-    elif (
-        args.event
-        or args.event_value
-        or args.outcome_file
-        or args.outcome_type
-        or args.entry
-        or args.censor_time
-    ):
+    elif any(getattr(args, name) for name in _OF_OUTCOME):
         raise InputError("the options that describe an outcome need --outcome")
     words = [*audit_overrides(outcome, rows=args.rows, out=args.out), *args.overrides]
     status = studies.run("audit", words, args.config_dir, args.dry_run, {"path": args.table, **table})

@@ -14,6 +14,7 @@ from scipy.special import ndtri
 from knockbench.arrays import BoolArray, FloatArray, IntArray
 from knockbench.data.design import Design
 from knockbench.data.ranks import normal_scores, rank_range
+from knockbench.data.skew import skew
 from knockbench.errors import InputError
 
 DESCRIPTION = (
@@ -97,10 +98,7 @@ def _seen(column: FloatArray) -> FloatArray:
 
 def _is_skewed(seen: FloatArray) -> bool:
     """Whether a column has many values and a long tail on one side."""
-    centred = seen - seen.mean()
-    squares = centred * centred
-    lopsided = abs(squares @ centred) / len(seen) > _SKEWED * squares.mean() ** 1.5
-    return lopsided and len(np.unique(seen)) >= _FEWEST_VALUES
+    return skew(seen) > _SKEWED and len(np.unique(seen)) >= _FEWEST_VALUES
 
 
 def _terms(seen: FloatArray, coded: bool, skewed: bool) -> FloatArray:

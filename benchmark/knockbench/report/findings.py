@@ -68,7 +68,7 @@ def facts(data: Dataset) -> list[tuple[str, str]]:
     ]
     for role, column in (("Treatment", data.treatment), ("Strata", data.strata)):
         if column:
-            sizes = zip(column.levels[0], np.bincount(column.X[:, 0].astype(int)), strict=True)
+            sizes = zip(column.levels[0], column.sizes, strict=True)
             parts = [f"{label!r} in {counted(size, 'row')}" for label, size in sizes]
             lines.append((role, f"{column.names[0]!r} is {wording.listed(parts)}"))
     if data.subject:

@@ -119,7 +119,7 @@ def _effect_block(analysis: Analysis, finding: Sequence[int]) -> Block:
 def _strata_block(analysis: Analysis, j: int) -> Block:
     data, measure, effect = analysis.data, Measure(analysis.data), analysis.effects[j]
     assert data.strata is not None
-    sizes = np.bincount(data.strata.X[:, 0].astype(int))
+    sizes = data.strata.sizes
     rows = [
         Row(
             f"{data.strata.levels[0][code]} (n = {sizes[code]:,})",

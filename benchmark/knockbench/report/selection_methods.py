@@ -48,7 +48,7 @@ def _sample(data: Dataset) -> list[str]:
     aim = f"that modify the effect of {data.treatment.names[0]} on" if data.treatment else "associated with"
     text = [f"We searched {counted(p, 'candidate variable')} in {rows} for those {aim} {_outcome(data)}."]
     if data.treatment:
-        sizes = np.bincount(data.treatment.X[:, 0].astype(int))
+        sizes = data.treatment.sizes
         arms = [f"{arm} (n = {size:,})" for arm, size in zip(data.treatment.levels[0], sizes, strict=True)]
         text.append(f"The arms were {listed(arms)}.")
     if response.entry:

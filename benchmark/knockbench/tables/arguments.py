@@ -94,7 +94,7 @@ def _table(data: Any, what: str) -> Table:
         return from_frame(values, origin)
     names = [f"x{j}" if what == "X" else f"{what}[{j}]" for j in range(values.shape[1])]
     if values.dtype.kind in "biuf":
-        return Table(names, np.asarray(values, dtype=float), origin)
+        return Table(names, np.asarray(values, dtype=float, order="F"), origin)
     import pandas as pd
 
     return from_frame(pd.DataFrame(values, columns=names).infer_objects(), origin)
@@ -152,10 +152,8 @@ def _beside(table: Table, given: Any, what: str, labelled: list[int]) -> tuple[l
     found = [values.column(k) for k in range(len(values.names))]
     places = []
     for column in found:
-        same = (np.equal(table.numbers, column.numbers[:, None]) | np.isnan(column.numbers)[:, None]).all(
-            axis=0
-        )
-        alike = np.flatnonzero(same).tolist() if not column.words.any() else table.special
+        same = (table.numbers == column.numbers[:, None]) | np.isnan(column.numbers)[:, None]
+        alike = table.special if column.words.any() else np.flatnonzero(same.all(axis=0)).tolist()
         places += [j for j in alike if np.array_equal(table.column(j).labels, column.labels)]
     return found, places
 

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from knockbench.arrays import BoolArray, FloatArray, IntArray
 
 # "None", "-" and "Unknown" are absent, because they are often real categories.
-MISSING = re.compile(
+_MISSING = re.compile(
     r"|\.|\?|'?--|<?na>?|#?n/a|n\.a\.|-?nan|nat|null|not (available|applicable|reported|evaluated)"
     r"|\[(not [a-z ]+|unknown|discrepancy|pending|completed)\]",
     re.IGNORECASE,
@@ -104,6 +104,11 @@ def read_number(text: str, notation: Notation) -> float:
     if _GROUPED.fullmatch(text):
         text = re.sub("[,' ’]", "", text)
     return float(text) if _NUMBER.fullmatch(text) else np.nan
+
+
+def without_missing(texts: list[str]) -> np.ndarray:
+    """The texts, with those that mean a missing value made empty."""
+    return np.array(["" if _MISSING.fullmatch(text) else text for text in texts], object)
 
 
 def spell(number: float) -> str:

@@ -176,9 +176,9 @@ def _response(table: Table, request: Request, gone: set[int], notes: list[str]) 
         raise InputError(
             "--event and --entry go with a survival outcome, and a survival outcome needs --event"
         )
-    for name, start in zip(table.names, table.numbers.T, strict=True):
-        suspect = not request.entry and is_called(name, _ENTRY) and table.names.index(name) not in gone
-        if suspect and start.any() and (start <= outcome.numbers).all():
+    for j, name in enumerate(table.names):
+        suspect = not request.entry and j not in gone and is_called(name, _ENTRY)
+        if suspect and table.numbers[:, j].any() and (table.numbers[:, j] <= outcome.numbers).all():
             raise InputError(
                 f"{name!r} looks like the time at which each row enters; name it in --entry or --drop"
             )

@@ -25,9 +25,8 @@ def _parquet(path: Path, decimal: str | None) -> Table:
         check_size(path, file.metadata.num_rows, file.metadata.num_columns, bytes_a_cell=_BYTES_A_CELL)
         stored = file.read(use_threads=False)
     names, index = stored.column_names, (stored.schema.pandas_metadata or {}).get("index_columns", [])
-    stored = stored.select(
-        sorted(range(len(names)), key=lambda j: names[j] not in index)
-    )  # pandas puts it last
+    index_first = sorted(range(len(names)), key=lambda j: names[j] not in index)  # pandas puts it last
+    stored = stored.select(index_first)
     frame = stored.to_pandas(split_blocks=True, ignore_metadata=True)  # so that nothing is copied
     frame.columns = frame.columns.str.replace(r"__index_level_\d+__", "", regex=True)
     table = from_frame(frame, _rows(path, len(frame)), decimal)

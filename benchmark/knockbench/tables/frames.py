@@ -19,6 +19,11 @@ class Covariates:
     levels: Mapping[int, Sequence[str]] = field(default_factory=dict)  # the labels behind a column's codes
     notes: Sequence[str] = ()  # what was dropped or changed
 
+    @property
+    def sizes(self) -> IntArray:
+        """How many rows have each level of a lone column of codes, such as the arms."""
+        return np.bincount(self.X[:, 0].astype(int))
+
     def take(self, columns: Sequence[int] | IntArray) -> "Covariates":
         """These columns only."""
         levels = {new: self.levels[old] for new, old in enumerate(columns) if old in self.levels}

@@ -65,7 +65,7 @@ class Grid:
     @cached_property
     def texts(self) -> np.ndarray:
         """The text behind each code, which is empty if it means a missing value."""
-        return np.array(["" if cells.MISSING.fullmatch(text) else text for text in self.spellings], object)
+        return cells.without_missing(self.spellings)
 
     @cached_property
     def has_text(self) -> BoolArray:
@@ -77,6 +77,10 @@ class Grid:
     def words(self, where: Any) -> BoolArray:
         """Which of the cells at an index hold a text that is no number."""
         return self.has_text[where] & np.isnan(self.numbers[where])
+
+    def filled(self, where: Any) -> BoolArray:
+        """Which of the cells at an index hold a word or a number."""
+        return self.has_text[where] | ~np.isnan(self.numbers[where])
 
     def spelt(self, where: Any) -> list[str]:
         """The cells at an index into one line or column, as text."""

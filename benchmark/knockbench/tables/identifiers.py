@@ -40,10 +40,15 @@ def key_columns(table: Table, id: str | None) -> list[Column]:
 
 def check_unique(keys: Sequence[Column], id: str | None) -> None:
     """Refuse a table in which the identifier called `id` repeats, or in which none tells the rows apart."""
-    unique = any(key.filled.mean() > 0.5 and not repeated(key) for key in keys)
+    unique = any(map(is_unique, keys))
     for key in filter(repeated, keys):
         if (not unique and (is_fine(key) or is_called(key.name, ROW_LABEL))) or matches(key.name, given(id)):
             raise repeat_error(key, "keep one row for each or, if this column is no identifier, use --drop")
+
+
+def is_unique(key: Column) -> bool:
+    """Whether an identifier tells the rows apart."""
+    return key.filled.mean() > 0.5 and not repeated(key)
 
 
 def is_fine(key: Column) -> bool:
@@ -66,7 +71,6 @@ def join(
 
     The pair of identifiers that matches most rows decides. One may repeat on the right if its rows agree.
     """
-
     candidates = [_join_keys(left, right, used, id, subject), _join_keys(right, left, used, id, subject)]
     options = product(candidates[0], candidates[1], _SPELLINGS)
     first, second, spelling = max(options, key=lambda option: _merit(*option))

@@ -23,7 +23,7 @@ class Layout(NamedTuple):
 
 def find_layout(grid: Grid, wanted: Sequence[str] = (), header_row: int | None = None) -> Layout:
     """Find the table, and note what is skipped. The names of `wanted` columns help to find the header."""
-    source, counts = grid.path.name, np.count_nonzero(grid.has_text | ~np.isnan(grid.numbers), axis=1)
+    source, counts = grid.path.name, np.count_nonzero(grid.filled(...), axis=1)
     if not counts.any():
         raise InputError(f"{source} is empty")
     if header_row is not None and not (0 < header_row <= len(counts) and counts[header_row - 1]):
@@ -132,7 +132,7 @@ def _further_headers(grid: Grid, lines: IntArray) -> int:
 def _first_summary(grid: Grid, body: IntArray) -> int:
     """Where the closing lines begin, whatever their label: at the sums or means of the rest."""
     numbers = grid.numbers[body, :20]  # enough columns to leave no doubt
-    filled = grid.has_text[body, :20] | ~np.isnan(numbers)
+    filled = grid.filled(np.s_[body, :20])
     known = np.isfinite(numbers)
     totals, counts = np.where(known, numbers, 0).cumsum(axis=0), known.cumsum(axis=0)
     for k in range(max(len(body) - _MOST_CLOSING, 5), len(body)):
@@ -158,7 +158,7 @@ def _fit_header(grid: Grid, header: list[str], body: IntArray) -> list[str]:
         grid.notes.append("read the first column as row names, since the header is one cell short")
         header, named = ["", *header], named + 1
     width = max(named, min(usual, len(header)))
-    spilt = (grid.has_text[body, width:] | ~np.isnan(grid.numbers[body, width:])).any(axis=1)
+    spilt = grid.filled(np.s_[body, width:]).any(axis=1)
     for k in np.flatnonzero((lengths < width) | spilt):
         found = counted(lengths[k], "cell")
         raise InputError(f"{grid.path.name}, line {body[k] + 1} has {found}, but the header has {width:,}")

@@ -82,10 +82,8 @@ def _codes(table: Table, j: int) -> FloatArray:
 def _decides(codes: FloatArray, classes: FloatArray) -> bool:
     """Whether each of a few codes occurs in one class only, and between them they span the classes."""
     seen = np.isfinite(codes)
-    levels, pairs = (
-        np.unique(codes[seen]),
-        set(zip(codes[seen].tolist(), classes[seen].tolist(), strict=True)),
-    )
+    levels = np.unique(codes[seen])
+    pairs = set(zip(codes[seen].tolist(), classes[seen].tolist(), strict=True))
     few = seen.sum() >= _FEWEST_ROWS and len(levels) <= seen.sum() / 5
     return few and len(pairs) == len(levels) and len(np.unique(classes[seen])) > 1
 

@@ -19,7 +19,7 @@ _LARGEST_PATIENT = 50  # rows; a value that more of them share is a floor or a d
 
 def check_identifiers(keys: Sequence[Column], id: str | None = None, dropped: Sequence[str] = ()) -> None:
     """Refuse repeats in a patient's identifier, in the one called `id`, or in all that are not `dropped`."""
-    unique = any(key.filled.mean() > 0.5 and not identifiers.repeated(key) for key in keys)
+    unique = any(map(identifiers.is_unique, keys))
     for key in filter(identifiers.repeated, keys):
         fine = identifiers.is_fine(key) and not unique and not matches(key.name, dropped)
         if fine or is_called(key.name, ROW_LABEL, PERSON) or matches(key.name, given(id)):

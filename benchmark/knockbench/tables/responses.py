@@ -44,9 +44,7 @@ class Response:
     levels: tuple[str, ...] = ()  # the labels of a multiclass or ordinal outcome, in the order of its codes
     event: str = ""  # the name of the event's column
     entry: str = ""  # and that of the entry time's
-    competing: BoolArray | None = (
-        None  # (n,): rows that ended in another kind of event, and count as censored
-    )
+    competing: BoolArray | None = None  # (n,): rows that another kind of event ended; they count as censored
     competing_labels: str = ""
 
 

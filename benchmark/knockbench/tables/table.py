@@ -135,7 +135,7 @@ def from_series(series: Any, origin: Origin, decimal: str | None = None) -> Colu
     rows = pa.LargeListArray.from_arrays(np.arange(len(spelt) + 1), spelt)
     numbers, rest, codes, words = cells.parse(spelt, cells.find_notation(rows, decimal=decimal))
     texts = np.full(len(values), "", object)
-    texts[rest] = np.array(["" if cells.MISSING.fullmatch(word) else word for word in words], object)[codes]
+    texts[rest] = cells.without_missing(words)[codes]
     column = Column(name, np.fmax(known, numbers), origin, texts)
     if series.dtype == "category":
         order = dict.fromkeys(filter(None, column.labels[np.argsort(series.cat.codes.to_numpy())]))

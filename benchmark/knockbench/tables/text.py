@@ -53,9 +53,8 @@ def _survey(path: Path) -> tuple[int, int, str]:
         while block := stream.read(_BLOCK):
             while block[-1] > 127 and (more := stream.read(2)):  # never cut a character in two
                 block += more
-            height += block.count(b"\n") + (
-                block.count(b"\r") - block.count(b"\r\n") if b"\r" in block else 0
-            )
+            lone_returns = block.count(b"\r") - block.count(b"\r\n") if b"\r" in block else 0
+            height += block.count(b"\n") + lone_returns
             size += len(block)
             check_size(path, height - 1, size=size)
             if not sample and not block.isascii():

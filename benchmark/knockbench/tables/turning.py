@@ -108,8 +108,9 @@ def _cut(
 
 
 def _labels(grid: Grid, lines: IntArray, j: int) -> list[str]:
-    present = grid.has_text[lines, j] | ~np.isnan(grid.numbers[lines, j])
-    return [text if ok else "" for text, ok in zip(grid.spelt((lines, j)), present, strict=True)]
+    return [
+        text if ok else "" for text, ok in zip(grid.spelt((lines, j)), grid.filled((lines, j)), strict=True)
+    ]
 
 
 def _column(name: str, texts: Sequence[str | None], origin: Origin) -> Column:
