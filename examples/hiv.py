@@ -50,9 +50,10 @@ def compare(X, y, positions, listed, seeds):
         return len(found & listed), len(found - listed)
 
     knockoffs = [count("knockoff_fixed_x", ["sampler.s=equi"], seed) for seed in range(seeds)]
+    # The published analysis takes every t-test as it stands, also for a mutation that three isolates carry.
     return {
-        "Regression + BH, no intercept": count("regression_bh", ["intercept=false"]),
-        "Regression + BH": count("regression_bh", []),
+        "Regression + BH, no intercept": count("regression_bh", ["intercept=false", "wald_only=true"]),
+        "Regression + BH": count("regression_bh", ["wald_only=true"]),
         f"Fixed-X knockoffs, median of {seeds}": tuple(np.median(knockoffs, axis=0)),
     }
 

@@ -2,3 +2,4 @@ description: Benjamini-Hochberg on the p-values of one multiple regression (need
 label: Regression + BH
 _target_: knockbench.RegressionTests
 intercept: true
+wald_only: false

@@ -181,9 +181,7 @@ def test_tiny_tables_give_finite_scores(n, p, rng):
 def test_it_holds_its_fdr_with_power_on_real_genes(real_data, rng):
     table = pd.read_csv(real_data / "melanoma" / "expression.csv.gz", index_col=0)
     genes = np.unique(standardise(normal_scores(*rank_range(table.T.to_numpy())).T), axis=1)
-    select = (
-        load_method("knockoff_adaptive", ["statistic.chains=1"]).build().prepare(kb.Design(genes), 0.2, rng)
-    )
+    select = load_method("knockoff_adaptive").build().prepare(kb.Design(genes), 0.2, rng)
     fdp, power = [], []
     for _ in range(20):
         truth = rng.choice(genes.shape[1], 10, replace=False)
@@ -195,12 +193,15 @@ def test_it_holds_its_fdr_with_power_on_real_genes(real_data, rng):
     assert np.mean(power) >= 0.65 - 3 * stats.sem(power)
 
 
+def decoded(code, X):
+    return np.column_stack([np.unique(x)[own] for x, own in zip(X.T, code, strict=True)])
+
+
 def test_a_resampled_column_keeps_its_values_and_its_dependence_on_the_others(rng):
     X = gaussian(4000, ar1(6, 0.7), rng)
     X[:, 2], X[:, 4] = X[:, 2] > 0.5, np.array([2, 0, 1])[np.digitize(X[:, 4], [-1, 0.3])]
-    rows = FactorGraphSampler().fit(kb.Design(X, np.arange(6) == 4), rng).resample(rng)
-    assert (np.sort(rows) == np.arange(4000)).all()
-    copy = np.take_along_axis(X, rows.T, axis=0)
+    copy = decoded(FactorGraphSampler().fit(kb.Design(X, np.arange(6) == 4), rng).resample(rng), X)
+    assert np.array_equal(np.sort(copy, axis=0), np.sort(X, axis=0))
     data, mixed = np.split(standardise(X).T @ standardise(np.hstack([X, copy])) / 4000, 2, axis=1)
     assert np.abs(data - mixed)[~np.eye(6, dtype=bool)].max() < 0.06
     assert mixed[0, 0] == pytest.approx(0.7**2, abs=0.07)
@@ -210,7 +211,7 @@ def test_copies_of_a_patients_own_column_are_the_same_in_each_of_its_rows(rng):
     patient = np.repeat(np.arange(100), 4)
     X = np.hstack([rng.standard_normal((100, 3))[patient], rng.standard_normal((400, 3))])
     fitted = FactorGraphSampler().fit(kb.Design(X, subject=patient), rng)
-    for copy in (np.take_along_axis(X, fitted.resample(rng).T, axis=0), fitted.knockoffs(1, rng)(rng)[0]):
+    for copy in (decoded(fitted.resample(rng), X), fitted.knockoffs(1, rng)(rng)[0]):
         within = copy.reshape(100, 4, 6).var(axis=1, ddof=1).mean(axis=0)
         assert within[:3].max() < 0.1 and within[3:].min() > 0.7
 

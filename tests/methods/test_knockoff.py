@@ -101,6 +101,21 @@ def test_nearest_agrees_with_the_dense_matrix(rng):
     assert np.allclose(strength, np.take_along_axis(products, index, 1), rtol=1e-4)
 
 
+@pytest.mark.parametrize(("p", "correlation", "share"), [(6000, 0.6, 0.99), (26_000, 0.85, 0.97)])
+def test_nearest_finds_the_strong_pairs_of_very_wide_data(rng, p, correlation, share):
+    columns = rng.standard_normal((p, 128))
+    one, other = rng.permutation(p)[:1000].reshape(2, -1)
+    columns[other] = -correlation * columns[one] + np.sqrt(1 - correlation**2) * columns[other]
+    columns[one[:50], 3:] = 0  # a few rows carry these pairs
+    columns[other[:50]] = columns[one[:50]]
+    columns /= np.linalg.norm(columns, axis=1, keepdims=True)
+    index, strength = nearest(columns, 8)
+    found = (index[one] == other[:, None]).any(axis=1)
+    assert found[:50].all() and found.mean() >= share
+    assert np.allclose(strength, np.abs(np.vecdot(columns[:, None], columns[index])), atol=1e-5)
+    assert (np.diff(np.sort(np.column_stack([np.arange(p), index]))) > 0).all()
+
+
 def test_clusters_recover_blocks_of_either_sign(rng):
     block = rng.permutation(np.repeat(np.arange(8), [1, 1, 2, 2, 3, 5, 30, 30]))
     X = rng.standard_normal((300, 8))[:, block] * rng.choice([-3, 3], 74) + rng.standard_normal((300, 74))

@@ -43,5 +43,8 @@ def test_a_set_joins_alike_units_that_share_an_effect(rng):
     first = np.arange(100) < 55
     draws = sparse.csc_array(np.column_stack([first, ~first, first, ~first, np.ones(100)]).astype(float))
     free, plural = np.ones(5, bool), np.arange(5) == 4
-    assert [each.tolist() for each in find_sets(draws, free, plural, scores, 0.1)] == [[4], [0, 1]]
-    assert not find_sets(draws, np.arange(5) != 1, ~free, scores, 0.1)
+    assert [each.tolist() for each in find_sets(draws, free, plural, scores.__getitem__, 0.1)] == [
+        [4],
+        [0, 1],
+    ]
+    assert not find_sets(draws, np.arange(5) != 1, ~free, scores.__getitem__, 0.1)

@@ -31,8 +31,7 @@ def varies(X: FloatArray) -> BoolArray:
     """Which columns hold more than one value."""
     differs = (X[1:4] != X[0]).any(axis=0)  # which settles most columns
     if not differs.all():
-        rest = X[:, ~differs]
-        differs[~differs] = (rest != rest[0]).any(axis=0)
+        differs = X.min(axis=0) != X.max(axis=0)
     return differs
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from knockbench.arrays import BoolArray, FloatArray, IntArray
+from knockbench.data.blocks import column_blocks
 from knockbench.data.columns import standardise, varies
 from knockbench.errors import NotApplicable
 
@@ -51,21 +52,28 @@ def components(size: int, left: IntArray, right: IntArray) -> IntArray:
 
 def _first_duplicate(X: FloatArray, categorical: BoolArray | None) -> IntArray:
     """For each column, the first that equals it up to a shift, a scale, a sign or the naming of levels."""
-    Z = standardise(X)
-    for j in np.flatnonzero(categorical) if categorical is not None else ():
-        _, first, level = np.unique(X[:, j], return_index=True, return_inverse=True)
-        Z[:, [j]] = standardise(first[level, None].astype(float))
+    n, p = X.shape
+
+    def canonical(columns: IntArray) -> FloatArray:
+        values = X.T[columns]
+        for place in np.flatnonzero(categorical[columns]) if categorical is not None else ():
+            _, first, level = np.unique(values[place], return_index=True, return_inverse=True)
+            values[place] = first[level]
+        return standardise(values.T)
+
     # Duplicates project alike on any direction, so only neighbours in that order need comparing.
-    probe = np.abs(np.random.default_rng(0).standard_normal(len(X)) @ Z) / np.sqrt(len(X))
+    direction = np.random.default_rng(0).standard_normal(n) / np.sqrt(n)
+    probe = np.abs(np.hstack([direction @ canonical(np.arange(p)[part]) for part in column_blocks(n, p)]))
     order = np.argsort(probe)
-    twin = np.arange(X.shape[1])
+    twin = np.arange(p)
     close = np.diff(probe[order]) < 1e-7
     edges = np.flatnonzero(np.diff(close, prepend=False, append=False)).reshape(-1, 2)
     for start, stop in edges:
         run = np.sort(order[start : stop + 1])
-        while len(run) > 1 and Z[:, run[0]].any():
-            same = np.abs(Z[:, run[0]] @ Z[:, run]) / len(X) > 1 - 1e-12
+        Z = canonical(run)
+        while len(run) > 1 and Z[:, 0].any():
+            same = np.abs(Z[:, 0] @ Z) / n > 1 - 1e-12
             same[0] = True
             twin[run[same]] = run[0]
-            run = run[~same]
+            run, Z = run[~same], Z[:, ~same]
     return twin

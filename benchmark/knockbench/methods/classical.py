@@ -20,9 +20,8 @@ from knockbench.models.score_tests import NOTABLE, ROUNDING, ScoreTests, check_s
 from knockbench.testing.p_values import BENJAMINI_HOCHBERG, CORRECTIONS, select_by_p_values
 
 _EVENTS_PER_TERM = 4  # with fewer, Wald tests are far too liberal
-_DIVERGED = (
-    1e4  # a variance inflated so much is that of an infinite coefficient, as when all carriers fall ill
-)
+# A variance inflated so much is that of an infinite coefficient, as when all carriers fall ill.
+_DIVERGED = 1e4
 
 
 @dataclass(frozen=True)
@@ -73,9 +72,12 @@ class RegressionTests(Method):
     ----------
     intercept : bool
         Whether the model has one. A Cox model always has its baseline hazard.
+    wald_only : bool
+        Keep the Wald test for rare markers too, as a textbook regression does.
     """
 
     intercept: bool = True
+    wald_only: bool = False
 
     takes = ANY_LOSS - {"multiclass"}
     one_fit = True
@@ -85,6 +87,7 @@ class RegressionTests(Method):
 
     def __post_init__(self) -> None:
         check_choice("intercept", self.intercept, (True, False))
+        check_choice("wald_only", self.wald_only, (True, False))
 
     def prepare(self, design: Design, fdr: float, rng: Rng) -> Selector:
         X, categorical, adjust = design.X, design.categorical, design.fixed
@@ -127,6 +130,8 @@ class RegressionTests(Method):
                 j = source[block.start]
                 chi2[j], df[j] = _quadratic_form(coefficients[block], contrasts[block] @ spread[block].T)
             found = tail(y, chi2, df, fit.pearson, dof)
+            if self.wald_only and design.subject is None:
+                return select_by_p_values(found, fdr)
             inflation = (
                 np.vecdot(contrasts, spread) / np.vecdot(contrasts, contrasts) * fit.at.curvature.mean()
             )

@@ -8,16 +8,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from knockbench.arrays import FloatArray, Rng
+from knockbench.arrays import Rng
 from knockbench.checks import check_count, check_memory
 from knockbench.contract.protocols import Method, Selector
 from knockbench.contract.results import Account, Selection
-from knockbench.covariates.copula.model import FactorGraphSampler
+from knockbench.covariates.copula.margins import Copula
+from knockbench.covariates.copula.model import CopulaFit, FactorGraphSampler
+from knockbench.data.coded import Coded
 from knockbench.data.design import Design
 from knockbench.data.outcomes import Outcome
 from knockbench.knockoffs.tested import check_clusters, find_tested
 from knockbench.methods.knockoff_account import CANDES
-from knockbench.methods.posterior_findings import Evidence, pooled, posterior_findings
+from knockbench.methods.posterior_findings import Evidence, Rule, posterior_findings
 from knockbench.models.additive.columns import Columns
 from knockbench.models.additive.model import TAKES, AdditiveModel, Rows
 from knockbench.testing.posterior import CLASS_MARGIN, MARGIN, NEWTON
@@ -27,10 +29,11 @@ from knockbench.testing.posterior import CLASS_MARGIN, MARGIN, NEWTON
 TRUSTED = (0.2, 0.8)
 COPIES = (3, 10)  # the least and the most of "auto", which takes about `_KNOCKOFFS` in all
 _KNOCKOFFS = 3000  # so many cost less to search than the chain does to run
+_KNOCKOFF_CELLS = 20_000_000  # likewise, where the rows are many
 DRAWS = (3, 12)  # likewise; a table of `_CELLS` values or fewer may have the most
 _CELLS = 50_000
 _AGREEMENT = 0.95  # the overlap of lists from resampled draws, at which "auto" takes no more
-_BYTES = 90  # for each cell of X at the peak, apart from its copies
+_BYTES = 10  # for each cell of X at the peak, apart from its copies and the tables of distinct values
 
 
 @dataclass(frozen=True)
@@ -71,30 +74,34 @@ class ConsensusMethod(Method):
     def prepare(self, design: Design, fdr: float, rng: Rng) -> Selector:
         """Fit the model of the covariates. Knockoffs are drawn for each outcome, so as not to be stored."""
         n, p = design.X.shape
-        copies = int(np.clip(_KNOCKOFFS // p, *COPIES) if self.copies == "auto" else self.copies)
-        check_memory(f"fitting {n:,} x {p:,} values and {copies:,} copies", n * p * (_BYTES + 12 * copies))
+        affordable = min(_KNOCKOFFS // p, _KNOCKOFF_CELLS // (n * p))
+        copies = int(np.clip(affordable, *COPIES) if self.copies == "auto" else self.copies)
         fewest = most = DRAWS[0] if self.draws == "auto" else int(self.draws)
         if self.draws == "auto":
             most = int(np.clip(DRAWS[1] * _CELLS // (n * p), *DRAWS))
+        what = f"fitting {n:,} x {p:,} values and {copies:,} copies"
+        check_memory(what, n * p * (_BYTES + copies))
         tested = find_tested(design, self.clusters, self.covariate_model)
-        design = tested.design
-        originals = Columns.of(design.X, design.categorical, tested.unit)
-        rows, fitted = Rows.of(design, originals, rng), self.covariate_model.fit(design, rng)
+        coded = Coded.of(design.X, tested.units.kept)
+        check_memory(what, n * p * _BYTES + coded.code.nbytes * copies)
+        originals = Columns.of(coded, tested.categorical, tested.unit)
+        rows = Rows.of(design, originals, rng)
+        fitted = CopulaFit(Copula(coded, tested.categorical), tested.groups, design, "auto", rng)
         own_share = np.bincount(tested.unit, fitted.own_share) / np.bincount(tested.unit)
         trust = np.interp(own_share, TRUSTED, (0, 1))
 
         def chain(y: Outcome, rng: Rng) -> Evidence:
-            columns = originals.with_copies([fitted.resample(rng) for _ in range(copies)])
+            columns = originals.with_copies(copies, lambda: fitted.resample(rng))
             found = AdditiveModel(columns, rows, known=True).sample(y, self.sweeps, rng)
             copy_odds = found.copy_odds.reshape(copies + 1, -1)[1:]
-            margin = MARGIN if y.predictors == 1 else CLASS_MARGIN
-            return Evidence(genuine(found.active, copies), copy_odds, margin)
+            return Evidence(genuine(found.active, copies), copy_odds)
 
         def select(y: Outcome, fdr: float, rng: Rng) -> Selection:
+            rule = Rule(trust, MARGIN if y.predictors == 1 else CLASS_MARGIN)
             chains = [chain(y, own) for own in rng.spawn(fewest)]
-            while len(chains) < most and _agreement(chains, trust, fdr, rng) < _AGREEMENT:
+            while len(chains) < most and _agreement(chains, rule, fdr, rng) < _AGREEMENT:
                 chains += [chain(y, own) for own in rng.spawn(min(fewest, most - len(chains)))]
-            found = posterior_findings(chains, trust, tested, originals, fdr)
+            found = posterior_findings(chains, rule, tested, originals, fdr)
             return replace(found, details={"draws": len(chains), "copies": copies})
 
         return select
@@ -137,11 +144,11 @@ def genuine(active: sparse.csr_array, copies: int) -> sparse.csr_array:
     return own.multiply(np.maximum(1 - spurious, 0)[:, None]).tocsr()
 
 
-def _agreement(chains: list[Evidence], trust: FloatArray, fdr: float, rng: Rng) -> float:
+def _agreement(chains: list[Evidence], rule: Rule, fdr: float, rng: Rng) -> float:
     """The mean overlap, as intersection over union, of the list with those from resampled chains."""
-    listed, overlaps = pooled(chains, trust)[1] <= fdr, []
+    listed, overlaps = rule.pooled(chains)[1] <= fdr, []
     for picks in rng.integers(len(chains), size=(20, len(chains))):
-        other = pooled([chains[k] for k in picks], trust)[1] <= fdr
+        other = rule.pooled([chains[k] for k in picks])[1] <= fdr
         either = np.sum(listed | other)
         overlaps.append(np.sum(listed & other) / either if either else 1.0)
     return float(np.mean(overlaps))

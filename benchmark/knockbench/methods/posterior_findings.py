@@ -20,38 +20,45 @@ class Evidence:
 
     draws: sparse.csr_array  # (sweeps, units): the chance that each matters, given the model at that sweep
     copy_odds: FloatArray  # (copies, units): as `least_fdr` takes them
-    margin: float = MARGIN  # likewise
 
     @cached_property
     def chance(self) -> FloatArray:
         return self.draws.mean(axis=0)
 
 
-def pooled(chains: Sequence[Evidence], trust: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """Each unit's chance, with every chain counting alike, and the smallest target that selects it."""
-    chance = np.mean([chain.chance for chain in chains], axis=0)
-    copy_odds = np.vstack([chain.copy_odds for chain in chains])
-    return chance, least_fdr(chance, trust, copy_odds, chains[0].margin)
+@dataclass(frozen=True)
+class Rule:
+    """How the knockoffs' count of errors weighs, as `least_fdr` takes it."""
+
+    trust: FloatArray  # (units,)
+    margin: float = MARGIN
+
+    def pooled(self, chains: Sequence[Evidence]) -> tuple[FloatArray, FloatArray]:
+        """Each unit's chance, with every chain counting alike, and the smallest target that selects it."""
+        chance = np.mean([chain.chance for chain in chains], axis=0)
+        copy_odds = np.vstack([chain.copy_odds for chain in chains])
+        return chance, least_fdr(chance, self.trust, copy_odds, self.margin)
 
 
 def posterior_findings(
-    chains: Sequence[Evidence], trust: FloatArray, tested: Tested, columns: Columns, fdr: float
+    chains: Sequence[Evidence], rule: Rule, tested: Tested, columns: Columns, fdr: float
 ) -> Selection:
-    """The single findings and the sets. `trust` (units,) is the weight of the knockoffs' count of errors."""
+    """The single findings and the sets."""
     units = tested.units
-    chance, least = pooled(chains, trust)
-    stability = np.mean([pooled([chain], trust)[1] <= fdr for chain in chains], axis=0)
+    chance, least = rule.pooled(chains)
+    stability = np.mean([rule.pooled([chain])[1] <= fdr for chain in chains], axis=0)
     sets: list[IntArray] = []
     if tested.labels is None:
         # Exact duplicates cannot be told apart, so they are only ever found as a set.
         plural = np.bincount(units.label[units.label >= 0]) > 1
         if plural.any():
             alone = [replace(chain, draws=chain.draws.multiply(~plural).tocsr()) for chain in chains]
-            least = pooled(alone, trust)[1]
+            least = rule.pooled(alone)[1]
         sweeps = max(chain.draws.shape[0] for chain in chains)
         evenly = [chain.draws[np.arange(sweeps) % chain.draws.shape[0]] for chain in chains]
-        scores = columns.score[np.unique(columns.unit, return_index=True)[1]]
-        sets = find_sets(sparse.vstack(evenly, format="csc"), least > fdr, plural, scores, fdr)
+        first = np.unique(columns.unit, return_index=True)[1]
+        draws = sparse.vstack(evenly, format="csc")
+        sets = find_sets(draws, least > fdr, plural, lambda some: columns.score(first[some]), fdr)
     return Selection(
         np.flatnonzero(units.spread(least <= fdr)),
         units.spread(chance),

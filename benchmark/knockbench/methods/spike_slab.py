@@ -8,10 +8,11 @@ from knockbench.arrays import Rng
 from knockbench.checks import check_count
 from knockbench.contract.protocols import Method, Selector
 from knockbench.contract.results import Selection
+from knockbench.data.coded import Coded
 from knockbench.data.design import Design
 from knockbench.data.outcomes import Outcome
 from knockbench.knockoffs.tested import find_tested
-from knockbench.methods.posterior_findings import Evidence, posterior_findings
+from knockbench.methods.posterior_findings import Evidence, Rule, posterior_findings
 from knockbench.models.additive.columns import Columns
 from knockbench.models.additive.model import TAKES, AdditiveModel, Rows
 from knockbench.testing.posterior import NEWTON
@@ -45,12 +46,12 @@ class SpikeSlabMethod(Method):
 
     def prepare(self, design: Design, fdr: float, rng: Rng) -> Selector:
         tested = find_tested(design, None, self)
-        columns = Columns.of(tested.design.X, tested.design.categorical, tested.unit)
-        model = AdditiveModel(columns, Rows.of(tested.design, columns, rng), known=False)
+        columns = Columns.of(Coded.of(design.X, tested.units.kept), tested.categorical, tested.unit)
+        model = AdditiveModel(columns, Rows.of(design, columns, rng), known=False)
 
         def select(y: Outcome, fdr: float, rng: Rng) -> Selection:
             found = [model.sample(y, self.sweeps, own) for own in rng.spawn(self.chains)]
             chains = [Evidence(each.active.astype(float), np.empty((0, columns.units))) for each in found]
-            return posterior_findings(chains, np.zeros(columns.units), tested, columns, fdr)
+            return posterior_findings(chains, Rule(np.zeros(columns.units)), tested, columns, fdr)
 
         return select

@@ -1,5 +1,7 @@
 """From posterior chances to findings: single units, and small sets of which at least one matters."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import sparse
 
@@ -70,7 +72,11 @@ def _exceedances(copy_odds: FloatArray, weight: FloatArray, bars: FloatArray) ->
 
 
 def find_sets(
-    draws: sparse.csc_array, free: BoolArray, plural: BoolArray, scores: FloatArray, fdr: float
+    draws: sparse.csc_array,
+    free: BoolArray,
+    plural: BoolArray,
+    scores_of: Callable[[IntArray], FloatArray],
+    fdr: float,
 ) -> list[IntArray]:
     """Disjoint sets of the `free` units, each with a chance of at least 1 - `fdr` that a member matters.
 
@@ -82,20 +88,19 @@ def find_sets(
         The chance that each unit matters, given each posterior draw.
     free, plural : masks of shape (units,)
         Which may be used, and which stand for several columns and so can be a set on their own.
-    scores : (units, n)
-        Standardised values, by which units are alike.
+    scores_of : function
+        Gives the standardised values (any, n) of some units, by which they are alike.
     """
     chance = draws.mean(axis=0)
     pool = np.flatnonzero(free & (chance >= _MEMBER))
     pool = pool[np.argsort(-chance[pool], kind="stable")]
     absent, left = 1 - draws[:, pool].toarray(), np.ones(len(pool), bool)
+    scores = scores_of(pool)
     sets: list[IntArray] = []
     for first in np.flatnonzero(chance[pool] >= (1 - fdr) / LARGEST_SET):
         if not left[first]:
             continue
-        others = np.flatnonzero(
-            left & (np.abs(scores[pool] @ scores[pool[first]]) >= _ALIKE * scores.shape[1])
-        )
+        others = np.flatnonzero(left & (np.abs(scores @ scores[first]) >= _ALIKE * scores.shape[1]))
         members, none, others = [first], absent[:, first], others[others != first]
         while len(others) and len(members) < LARGEST_SET and none.mean() > fdr:
             gains = none.mean() - none @ absent[:, others] / len(none)

@@ -22,7 +22,7 @@ class Search:
     """Each variable's nearest predecessors, given `residuals` (q, n) with `freedom` degrees of freedom."""
 
     def __init__(self, residuals: FloatArray, freedom: int) -> None:
-        self.residuals, self.freedom = residuals, freedom
+        self.residuals, self.freedom = residuals.astype(np.float32, copy=False), freedom
 
     @cached_property
     def compact(self) -> FloatArray:
@@ -30,8 +30,9 @@ class Search:
         q, n = self.residuals.shape
         if n < _TALL * q:
             return self.residuals
-        values, vectors = np.linalg.eigh(self.residuals @ self.residuals.T)
-        return np.ascontiguousarray(vectors * np.sqrt(values.clip(0)))
+        residuals = self.residuals.astype(float)
+        values, vectors = np.linalg.eigh(residuals @ residuals.T)
+        return np.ascontiguousarray(vectors * np.sqrt(values.clip(0)), np.float32)
 
     @cached_property
     def candidates(self) -> IntArray:
@@ -57,7 +58,7 @@ class Search:
 
 def fit_root(residuals: FloatArray, parents: IntArray, freedom: int) -> sparse.csr_array:
     """The matrix L, by least squares on the given parents."""
-    return _root(*_regress(residuals, parents, freedom, np.zeros(parents.shape[1])))
+    return _root(*_regress(residuals.astype(np.float32), parents, freedom, np.zeros(parents.shape[1])))
 
 
 def _root(parents: IntArray, coefficients: FloatArray, variance: FloatArray) -> sparse.csr_array:
@@ -90,12 +91,11 @@ def _regress(
     variables: FloatArray, candidates: IntArray, freedom: int, entry: FloatArray
 ) -> tuple[IntArray, FloatArray, FloatArray]:
     """Forward selection, while the best candidate's squared z-score exceeds the step's `entry`."""
-    (q, width), n = candidates.shape, variables.shape[1]
+    q, width = candidates.shape
     parents, coefficients, variance = np.full((q, width), -1), np.zeros((q, width)), np.empty(q)
-    norms = np.zeros(q)
+    norms = np.empty(q)
     for j in range(q):
-        for i in range(n):
-            norms[j] += variables[j, i] ** 2
+        norms[j] = _dot(variables[j], variables[j])
     # The Cholesky factor of the chosen parents grows a row at a time, over all candidates and then the child.
     factor, left, cross = np.empty((width, width + 1)), np.empty(width), np.empty(width)
     chosen = np.empty(width, np.int64)
@@ -140,7 +140,7 @@ def _regress(
 def _dot(a: FloatArray, b: FloatArray) -> float:
     total = 0.0
     for i in range(len(a)):
-        total += a[i] * b[i]
+        total += np.float64(a[i]) * np.float64(b[i])
     return total
 
 

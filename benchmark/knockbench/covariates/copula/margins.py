@@ -1,15 +1,19 @@
 """Columns of any kind as views of latent normal variables, and the way back."""
 
-from functools import cached_property
+from collections.abc import Callable
 
 import numpy as np
 from scipy.special import ndtri
 
 from knockbench.arrays import BoolArray, FloatArray, IntArray
-from knockbench.data.columns import standardise
-from knockbench.data.ranks import normal_scores, rank_range
+from knockbench.compiled import kernel
+from knockbench.data.blocks import column_blocks
+from knockbench.data.coded import Coded, look_up
+from knockbench.data.ranks import row_order
 
 _HEAVY_TIES = 0.01  # mean share of rows that tie with a row, above which its latent value is imputed
+
+Latent = Callable[[slice], FloatArray]  # gives some of the latent variables, as (any, n)
 
 
 class Copula:
@@ -22,83 +26,88 @@ class Copula:
     ----------
     source : (q,)
         The column behind each latent variable. The numeric ones come first.
-    scores : (q, n)
-        A standardised stand-in for the latent variables.
-    loose, lower, upper : (l,), (l, n), (l, n)
-        The latent variables that the data only bound, and those bounds.
+    levels : dict
+        For each categorical column, its codes in the order in which they are placed, and their counts.
     """
 
-    def __init__(self, X: FloatArray, categorical: BoolArray | None) -> None:
-        n, self.p = X.shape
-        coded = np.zeros(self.p, bool) if categorical is None else categorical
-        self.numeric = np.flatnonzero(~coded)
-        numbers = X.T[self.numeric]
-        self.X = X
-        below, through = rank_range(numbers)
-        scores = [normal_scores(below, through)]
-        loose = [np.flatnonzero((through - below - 1).mean(axis=1) > _HEAVY_TIES * n)]
-        edges = ndtri(np.arange(n + 1) / n)
-        lower, upper = [edges[below[loose[0]]]], [edges[through[loose[0]]]]
-        self.levels: dict[int, tuple[FloatArray, IntArray]] = {}
-        source = self.numeric.tolist()
-        for j in np.flatnonzero(coded).tolist():
-            levels, first, counts = np.unique(X[:, j], return_index=True, return_counts=True)
+    def __init__(self, coded: Coded, categorical: BoolArray | None) -> None:
+        self.coded, (self.p, self.n) = coded, coded.code.shape
+        is_categorical = np.zeros(self.p, bool) if categorical is None else categorical
+        self.numeric = np.flatnonzero(~is_categorical)
+        self.levels: dict[int, tuple[IntArray, IntArray]] = {}
+        source, contrasts = self.numeric.tolist(), []
+        for j in np.flatnonzero(is_categorical).tolist():
+            _, first, counts = np.unique(coded.code[j], return_index=True, return_counts=True)
             order = np.lexsort((first, counts))  # rare levels first, which leaves the most rows informative
-            self.levels[j] = levels[order], counts[order]
-            unplaced = np.ones(n, bool)
-            for level in levels[order[:-1]]:
-                takes = X[:, j] == level
-                share = takes.sum() / unplaced.sum()
-                scores.append(np.where(unplaced, takes - share, 0.0)[None])
-                unplaced &= ~takes
-                lower.append(np.where(takes, -ndtri(share), -np.inf)[None])
-                upper.append(np.where(unplaced, -ndtri(share), np.inf)[None])
-                loose.append(np.array([len(source)]))
+            self.levels[j] = order, counts[order]
+            for takes, later, share in self._turns(j):
+                contrast = takes * (1 - share) - later * share
+                contrasts.append((contrast / np.sqrt(counts @ contrast**2 / self.n)).astype(np.float32))
                 source.append(j)
-        self.source, self.loose = np.array(source), np.concatenate(loose)
-        self.scores = standardise(np.concatenate(scores).T).T
-        self.lower, self.upper = np.concatenate(lower), np.concatenate(upper)
+        self.source = np.array(source, np.int64)
+        self._table = np.concatenate([coded.score, *contrasts]) if contrasts else coded.score
+        further = np.cumsum([len(coded.score), *map(len, contrasts)])[:-1]
+        self._start = np.append(coded.start[self.numeric], further)
 
-    def observe(self, latent: FloatArray, out: FloatArray) -> None:
-        """Fill `out` (p, n) with the columns that `latent` (q, n) shows, using the originals' values.
+    def scores(self, which: slice | IntArray = slice(None)) -> FloatArray:
+        """A standardised stand-in (any, n) for some of the latent variables, in single precision."""
+        return look_up(self.coded.code, self.source[which], self._table, self._start[which])
 
-        With another n than the data's, each value keeps its share of the rows.
+    def bounds(self) -> tuple[IntArray, FloatArray, FloatArray]:
+        """The latent variables (l,) that the data only bound, and the lower and upper bounds (l, n)."""
+        coded, n = self.coded, self.n
+        tied = np.flatnonzero(coded.mean(coded.count - 1.0)[self.numeric] > _HEAVY_TIES * n)
+        limits = []
+        for j in self.numeric[tied]:
+            edges = ndtri(np.append(0, np.cumsum(coded.count[coded.entries(j)])) / n)
+            limits.append([edges[:-1][coded.code[j]], edges[1:][coded.code[j]]])
+        for j in self.levels:
+            for takes, later, share in self._turns(j):
+                lower, upper = np.where(takes, -ndtri(share), -np.inf), np.where(later, -ndtri(share), np.inf)
+                limits.append([lower[coded.code[j]], upper[coded.code[j]]])
+        lower, upper = np.ascontiguousarray(np.reshape(limits, (-1, 2, n)).transpose(1, 0, 2))
+        return np.append(tied, np.arange(len(self.numeric), len(self.source))), lower, upper
+
+    def codes(self, latent: Latent, n: int) -> IntArray:
+        """The codes (p, n) of the columns that latent variables show.
+
+        Each value keeps its share of the rows, also with another n than the data's.
         """
-        order, row = np.argsort(latent, axis=1), len(self.numeric)
-        known, n = len(self.X), latent.shape[1]
-        values = self.ordered if n == known else self.ordered[:, (2 * np.arange(n) + 1) * known // (2 * n)]
-        out[self.numeric[:, None], order[:row]] = values
-        self._place_levels(order, out)
-
-    def lenders(self, latent: FloatArray) -> IntArray:
-        """For the columns that `latent` (q, n) shows: the row (p, n) of the original that has each value."""
-        order, n = np.argsort(latent, axis=1), len(self.X)
-        if self.levels:
-            shown, numeric = np.empty((self.p, n)), order[: len(self.numeric)]
-            self._place_levels(order, shown)
-            order = np.empty((self.p, n), np.intp)
-            order[self.numeric] = numeric
-            for j in self.levels:
-                order[j] = np.argsort(shown[j])
-        rows = np.empty((self.p, n), np.int32)
-        np.put_along_axis(rows, order, self._sorted_rows, axis=1)
-        return rows
-
-    @cached_property
-    def ordered(self) -> FloatArray:
-        """Each numeric column's values, from the least."""
-        return np.sort(self.X.T[self.numeric], axis=1)
-
-    @cached_property
-    def _sorted_rows(self) -> IntArray:
-        return np.argsort(np.ascontiguousarray(self.X.T), axis=1).astype(np.int32)
-
-    def _place_levels(self, order: IntArray, out: FloatArray) -> None:
-        """Fill the categorical rows of `out`, from the order (q, n) of each latent variable."""
-        row, known, n = len(self.numeric), len(self.X), order.shape[1]
+        coded, numeric = self.coded, len(self.numeric)
+        code, ranks = np.empty((self.p, n), coded.code.dtype), (2 * np.arange(n) + 1) * self.n // (2 * n)
+        for part in column_blocks(n, numeric):
+            _place(row_order(latent(part)), ranks, self.numeric[part], coded.start, coded.count, code)
         for j, (levels, counts) in self.levels.items():
-            out[j] = levels[-1]
-            for level, count in zip(levels[:-1], counts[:-1], strict=True):
-                unplaced = order[row][out[j, order[row]] == levels[-1]]
-                out[j, unplaced[len(unplaced) - count * n // known :]] = level
-                row += 1
+            code[j], own = levels[-1], slice(numeric, numeric + len(levels) - 1)
+            for level, count, order in zip(levels, counts, row_order(latent(own)), strict=False):
+                unplaced = order[code[j, order] == levels[-1]]
+                code[j, unplaced[len(unplaced) - count * n // self.n :]] = level
+            numeric = own.stop
+        return code
+
+    def observe(self, latent: FloatArray) -> FloatArray:
+        """The columns (p, n) that `latent` (q, n) shows, using the originals' values."""
+        code = self.codes(lambda part: latent[part], latent.shape[1])
+        return look_up(code, np.arange(self.p), self.coded.value, self.coded.start)
+
+    def _turns(self, j: int) -> list[tuple[BoolArray, BoolArray, float]]:
+        """For each latent variable of a categorical column: which code it places, which are placed later,
+        and the share of the unplaced rows that it places."""
+        levels, counts = self.levels[j]
+        turn = np.argsort(levels)
+        return [(turn == k, turn > k, counts[k] / counts[k:].sum()) for k in range(len(levels) - 1)]
+
+
+@kernel
+def _place(
+    order: IntArray, ranks: IntArray, variable: IntArray, start: IntArray, count: IntArray, code: IntArray
+) -> None:
+    """Give the rows, in each variable's `order`, the codes that its original has at these `ranks`."""
+    for k, j in enumerate(variable):
+        counts, rows, out = count[start[j] :], order[k], code[j]
+        level, through = 0, counts[0]
+        for place in range(len(ranks)):
+            while ranks[place] >= through:
+                level += 1
+                through += counts[level]
+            out[rows[place]] = level

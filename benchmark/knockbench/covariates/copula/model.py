@@ -14,8 +14,9 @@ from knockbench.covariates.copula import graph
 from knockbench.covariates.copula.factors import find_factors
 from knockbench.covariates.copula.margins import Copula
 from knockbench.covariates.copula.resampling import Resampler
-from knockbench.covariates.copula.rows import less, row_root, row_variance, shared_share
+from knockbench.covariates.copula.rows import less, residuals_of, row_root, row_variance, shared_share
 from knockbench.covariates.copula.sparse_knockoffs import SparseKnockoffs
+from knockbench.data.coded import Coded
 from knockbench.data.design import Design
 from knockbench.data.ranks import normal_scores, rank_range
 from knockbench.errors import NotApplicable
@@ -49,34 +50,36 @@ class FactorGraphSampler(CovariateModel):
             check_count("factors", self.factors, least=0)
 
     def fit(self, design: Design, rng: Rng) -> "CopulaFit":
-        return CopulaFit(design, self.factors, rng)
+        return CopulaFit(
+            Copula(Coded.of(design.X), design.categorical), design.groups, design, self.factors, rng
+        )
 
 
 class CopulaFit(FittedCovariates):
-    """The fitted model, with one draw of its factors."""
+    """The fitted model, with one draw of its factors. Of `rows` it reads only what is known of the rows."""
 
     is_drawn = True
 
-    def __init__(self, design: Design, count: int | str, rng: Rng) -> None:
-        self.copula, self.subject = Copula(design.X, design.categorical), design.subject
-        self.latent = latent = np.ascontiguousarray(self.copula.scores)
-        n, given = len(design.X), design.fixed
+    def __init__(
+        self, copula: Copula, groups: IntArray | None, rows: Design, count: int | str, rng: Rng
+    ) -> None:
+        self.copula, self.subject = copula, rows.subject
+        n, given = copula.n, rows.fixed
         if given is None:
             given = np.empty((n, 0))
         else:  # the latent variables are normal scores, so a covariate may act on them through its own
             given = np.hstack([given, normal_scores(*rank_range(given.T)).T])
         self.basis = explained_basis(n, given)
-        search = _search(latent, self.basis)
+        search = _search(copula, self.basis)
         factors = find_factors(search, count, rng)
         if factors.size:
             del search  # its memory serves the next
             self.basis = explained_basis(n, np.hstack([given, factors]))
-            search = _search(latent, self.basis)
+            search = _search(copula, self.basis)
         self.parents, self.root = search.fit(dense=factors.size > 0)
-        self.residuals = search.residuals
         # With few variables a statistic can fit all their effects, and adjusting would only lose information.
-        self._factors = factors if len(latent) > n else None
-        labels = self.copula.source if design.groups is None else design.groups[self.copula.source]
+        self._factors = factors if len(copula.source) > n else None
+        labels = copula.source if groups is None else groups[copula.source]
         self.group = np.unique(labels, return_inverse=True)[1]
 
     @property
@@ -108,17 +111,17 @@ class CopulaFit(FittedCovariates):
                 moved = np.add(latent, departure, out=departure)
                 if row_values is not None:
                     np.put_along_axis(moved, np.argsort(moved, axis=0), row_values, axis=0)
-                self.copula.observe(moved, out)
+                out[:] = self.copula.observe(moved)
             return drawn.transpose(0, 2, 1)
 
         return draw
 
     def resample(self, rng: Rng) -> IntArray:
-        """A copy of each column, drawn given all the others, as the rows (p, n) whose values it takes.
+        """A copy of each column, drawn given all the others, as codes (p, n) like those of `Coded`.
 
         Each is a knockoff of its own column. Together they are no knockoff matrix.
         """
-        return self.copula.lenders(self._resampler(rng))
+        return self._resampler(rng)
 
     @property
     def own_share(self) -> FloatArray:
@@ -133,36 +136,33 @@ class CopulaFit(FittedCovariates):
         latent, residuals, root = self._imputed(rng)
         new = (latent - residuals)[:, rng.integers(latent.shape[1], size=n)]
         new += spsolve(root.tocsc(), rng.standard_normal(new.shape)).reshape(new.shape)
-        columns = np.empty((self.copula.p, n))
-        self.copula.observe(new, columns)
-        return columns.T
+        return self.copula.observe(new).T
 
     @cached_property
     def _resampler(self) -> Resampler:
-        spread = np.sqrt(row_variance(self.root @ self.residuals, self.basis))
-        return Resampler(self.latent, self.residuals, self.root, self.group, spread, self.basis, self.subject)
+        return Resampler(self.copula, self.root, self.group, self.basis, self.subject)
 
     def _imputed(self, rng: Rng) -> tuple[FloatArray, FloatArray, sparse.csr_array]:
         """The latent values with a draw of those that ties hide, their residuals and root (stochastic EM).
 
         Scores alone understate how strongly tied columns depend on the others.
         """
-        copula, basis, root = self.copula, self.basis, self.root
-        if not len(copula.loose):
-            return self.latent, self.residuals, root
-        latent, start = self.latent.copy(), rng.uniform(ndtr(copula.lower), ndtr(copula.upper))
-        latent[copula.loose] = ndtri(start.clip(1e-12, 1 - 1e-12))
+        latent, basis, root = self.copula.scores().astype(float), self.basis, self.root
+        loose, lower, upper = self.copula.bounds()
+        if not len(loose):
+            return latent, less(latent, basis), root
+        latent[loose] = ndtri(rng.uniform(ndtr(lower), ndtr(upper)).clip(1e-12, 1 - 1e-12))
         residuals = less(latent, basis)
         for _ in range(np.clip(_IMPUTED_CELLS // latent.size, *_IMPUTATIONS)):
-            graph.impute(latent, residuals, root, copula.loose, copula.lower, copula.upper, rng)
+            graph.impute(latent, residuals, root, loose, lower, upper, rng)
             residuals = less(latent, basis)
             root = graph.fit_root(residuals, self.parents, len(basis) - basis.shape[1])
         return latent, residuals, root
 
 
-def _search(latent: FloatArray, basis: FloatArray) -> graph.Search:
+def _search(copula: Copula, basis: FloatArray) -> graph.Search:
     """The search for a graph of the residuals on `basis`."""
     n, terms = basis.shape
     if n - terms < 3:
         raise NotApplicable(f"{n} rows are too few for knockoffs given {terms - 1} other terms")
-    return graph.Search(less(latent, basis), n - terms)
+    return graph.Search(residuals_of(copula, basis), n - terms)

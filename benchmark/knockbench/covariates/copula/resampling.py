@@ -8,16 +8,20 @@ import numpy as np
 from scipy import sparse
 
 from knockbench.arrays import FloatArray, IntArray, Rng
-from knockbench.covariates.copula.rows import less, subject_means
+from knockbench.compiled import kernel
+from knockbench.covariates.copula.margins import Copula
+from knockbench.covariates.copula.rows import less, residuals_of, row_variance, subject_means
 from knockbench.covariates.copula.sparse_knockoffs import conditional_roots
+from knockbench.data.blocks import column_blocks
+from knockbench.data.ranks import row_order
 
 _WINDOW = 12  # rows that exchange their errors; one of them keeps its own, on average
 
 
 class Resampler:
-    """For `latent` (q, n), whose `residuals` on `basis` have the precision root `root`.
+    """For a copula whose latent variables' residuals on `basis` have the precision root `root`.
 
-    Variables with the same `group` are redrawn together. `spread` (n,) is each row's relative noise.
+    Variables with the same `group` are redrawn together.
 
     Attributes
     ----------
@@ -27,47 +31,69 @@ class Resampler:
 
     def __init__(
         self,
-        latent: FloatArray,
-        residuals: FloatArray,
+        copula: Copula,
         root: sparse.csr_array,
         group: IntArray,
-        spread: FloatArray,
         basis: FloatArray,
         subject: IntArray | None,
     ) -> None:
+        self.copula, self.basis, self.subject = copula, basis, subject
+        # One matrix holds the residuals, then the innovations, and then the errors.
+        self.error = error = residuals_of(copula, basis)
+        _multiply(root, error)
+        self.spread = np.sqrt(row_variance(error, basis), dtype=np.float32).clip(0.1)
         given_rest = conditional_roots(root, group)
-        error = (given_rest @ (given_rest.T @ (root.T @ (root @ residuals)))).astype(np.float32)
-        self.own_share = np.minimum(error.var(axis=1) / latent.var(axis=1), 1)
+        _multiply((given_rest @ given_rest.T @ root.T).tocsr(), error)
+        q, n = error.shape
+        self.own_share = np.minimum(np.vecdot(error, error) / n, 1)
+
         lead = np.unique(group, return_index=True)[1][group]  # a group's errors move together
-        self.prediction = latent.astype(np.float32) - error
-        self.basis, self.subject, self.spread = basis, subject, spread.astype(np.float32).clip(0.1)
-        if subject is not None:  # a subject's mean error moves to another subject
-            shared = subject_means(error, subject)
-            self.subjects = _Exchange(shared, subject_means(self.prediction[lead], subject))
-            error = error - shared[:, subject]
-        self.rows = _Exchange(error / self.spread, self.prediction[lead])
+        self.rows = np.empty((q, n), np.min_scalar_type(n))
+        self.subjects = np.empty((q, 0 if subject is None else subject.max() + 1), self.rows.dtype)
+        for part in column_blocks(n, q):
+            prediction = copula.scores(lead[part]) - error[lead[part]]
+            self.rows[part] = row_order(prediction)
+            if subject is not None:
+                self.subjects[part] = row_order(subject_means(prediction, subject))
 
-    def __call__(self, rng: Rng) -> FloatArray:
-        """The latent variables (q, n), each redrawn given the others."""
-        error = self.rows(rng) * self.spread
-        if self.subject is not None:
-            error -= subject_means(error, self.subject)[:, self.subject]
-            error += self.subjects(rng)[:, self.subject]
-        return self.prediction + less(error, self.basis)
-
-
-class _Exchange:
-    """Permutes each row of `errors` (q, n) within windows of neighbours in `prediction`."""
-
-    def __init__(self, errors: FloatArray, prediction: FloatArray) -> None:
-        q, n = errors.shape
-        self.places = np.argsort(prediction, axis=1) + n * np.arange(q)[:, None]
-        self.errors = np.ascontiguousarray(errors).ravel()[self.places]
-
-    def __call__(self, rng: Rng) -> FloatArray:
-        n = self.errors.shape[1]
+    def __call__(self, rng: Rng) -> IntArray:
+        """The codes (p, n) of the columns, each redrawn given the others."""
         # Each variable has its own order, so one permutation of the places serves all.
-        window = (np.arange(n) + rng.integers(_WINDOW)) // _WINDOW
-        moved = np.empty(self.errors.size, np.float32)
-        moved[self.places] = self.errors[:, np.lexsort((rng.random(n), window))]
-        return moved.reshape(self.errors.shape)
+        among_rows, subject = _within_windows(self.copula.n, rng), self.subject
+        among_subjects = None if subject is None else _within_windows(self.subjects.shape[1], rng)
+
+        def latent(part: slice) -> FloatArray:
+            own = error = self.error[part]
+            if subject is not None:
+                shared = subject_means(error, subject).astype(np.float32)
+                own = error - shared[:, subject]
+            moved = _exchange(own / self.spread, self.rows[part], among_rows) * self.spread
+            if subject is not None and among_subjects is not None:  # a subject's mean error moves to another
+                shared = _exchange(shared, self.subjects[part], among_subjects)
+                moved += (shared - subject_means(moved, subject))[:, subject]
+            return self.copula.scores(part) - error + less(moved, self.basis)
+
+        return self.copula.codes(latent, self.copula.n)
+
+
+def _multiply(matrix: sparse.csr_array, variables: FloatArray) -> None:
+    """Replace `variables` (q, n) by their product with a matrix (q, q), taken in double precision."""
+    for samples in column_blocks(*variables.shape):
+        variables[:, samples] = matrix @ variables[:, samples]
+
+
+def _within_windows(n: int, rng: Rng) -> IntArray:
+    """A permutation of n places that keeps each within a window of its neighbours."""
+    window = (np.arange(n) + rng.integers(_WINDOW)) // _WINDOW
+    return np.lexsort((rng.random(n), window))
+
+
+@kernel
+def _exchange(errors: FloatArray, order: IntArray, permutation: IntArray) -> FloatArray:
+    """Each row of `errors`, permuted as it stands in its own `order`."""
+    moved = np.empty(errors.shape, np.float32)
+    for j in range(len(errors)):
+        own, rows, out = errors[j], order[j], moved[j]
+        for place in range(len(permutation)):
+            out[rows[place]] = own[rows[permutation[place]]]
+    return moved

@@ -3,6 +3,8 @@
 import numpy as np
 
 from knockbench.arrays import FloatArray, IntArray
+from knockbench.covariates.copula.margins import Copula
+from knockbench.data.blocks import column_blocks
 
 
 def less(variables: FloatArray, basis: FloatArray) -> FloatArray:
@@ -12,13 +14,24 @@ def less(variables: FloatArray, basis: FloatArray) -> FloatArray:
     return np.subtract(variables, fitted, out=fitted)
 
 
+def residuals_of(copula: Copula, basis: FloatArray) -> FloatArray:
+    """Those of a copula's scores, (q, n) in single precision."""
+    residuals = np.empty((len(copula.source), copula.n), np.float32)
+    for part in column_blocks(copula.n, len(residuals)):
+        residuals[part] = less(copula.scores(part), basis)
+    return residuals
+
+
 def row_variance(innovations: FloatArray, basis: FloatArray) -> FloatArray:
     """How noisy each sample is, shrunk to 1 as far as sampling error explains the differences."""
-    squares = np.square(innovations)
+    q, n = innovations.shape
+    second, fourth = np.zeros((2, n))
+    for part in column_blocks(n, q):
+        squares = np.square(innovations[part])
+        second, fourth = second + squares.sum(axis=0), fourth + np.square(squares).sum(axis=0)
     free = np.maximum(1 - np.vecdot(basis, basis), 1e-3)
-    variance = squares.mean(axis=0, dtype=float) / free
-    fourth = np.einsum("ij,ij->j", squares, squares) / len(squares) / free**2
-    error = max((fourth - variance**2).mean(), 2.0) / len(innovations)
+    variance, fourth = second / q / free, fourth / q / free**2
+    error = max((fourth - variance**2).mean(), 2.0) / q
     return (1 + max(0, 1 - error / max(variance.var(), 1e-12)) * (variance - variance.mean())).clip(0)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from knockbench.arrays import FloatArray, Rng
 from knockbench.checks import check_count
 from knockbench.contract.protocols import Importances, Statistic
+from knockbench.data.coded import Coded
 from knockbench.data.design import Design
 from knockbench.data.outcomes import Outcome
 from knockbench.errors import NotApplicable
@@ -42,7 +43,9 @@ class EffectPosterior(Statistic):
         check_count("sweeps", self.sweeps, least=5)
 
     def prepare(self, design: Design, copies: int, rng: Rng) -> Importances:
-        columns = Columns.of(design.X, design.categorical, np.arange(design.X.shape[1] // (copies + 1)))
+        columns = Columns.of(
+            Coded.of(design.X), design.categorical, np.arange(design.X.shape[1] // (copies + 1))
+        )
         model = AdditiveModel(columns, Rows.of(design, columns, rng), known=False)
         least = _least_chance(columns)
 
@@ -84,5 +87,5 @@ def _least_chance(columns: Columns) -> FloatArray:
     treats all copies alike, so the filter's guarantee stands.
     """
     first, second = np.unique(columns.slot, return_index=True)[1].reshape(columns.blocks, -1)[[0, -1]]
-    alike = np.vecdot(columns.score[first], columns.score[second]) / columns.score.shape[1]
+    alike = np.vecdot(columns.score(first), columns.score(second)) / columns.code.shape[1]
     return _LEAST_CHANCE * alike**4 if columns.blocks > 1 else np.zeros(columns.units)

@@ -27,13 +27,15 @@ def directions(columns: Columns, basis: FloatArray) -> FloatArray:
     They are the leading principal components after adjustment for an orthonormal `basis` (n, a), each with
     its share of the variance as its mean square. Subspace iteration finds them, from a fixed start.
     """
-    score, n = columns.score, len(basis)
+    n = len(basis)
     count = min(_DIRECTIONS, n // 10, columns.units // 10)
     vectors = np.random.default_rng(0).standard_normal((n, 2 * count))
     for _ in range(3):
         vectors = np.linalg.qr(vectors - basis @ (basis.T @ vectors))[0]
-        loadings = score @ vectors.astype(np.float32)
-        earlier, vectors = vectors, (score.T @ loadings).astype(float)
+        loadings = columns.products(vectors.T).T
+        earlier, vectors = vectors, np.zeros(vectors.shape)
+        for part in columns.parts():
+            vectors += columns.score(part).T @ loadings[part]
     values, rotation = np.linalg.eigh((loadings.T @ loadings).astype(float))
-    directions = earlier @ rotation * np.sqrt(values.clip(0) / len(score))
+    directions = earlier @ rotation * np.sqrt(values.clip(0) / len(loadings))
     return directions.T[::-1][:count].astype(np.float32)

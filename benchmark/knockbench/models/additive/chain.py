@@ -55,71 +55,84 @@ def run(
     count, blocks, units, roles = len(effects.kind), columns.blocks, columns.units, layout.role.max() + 1
     candidates, slots = _candidates(columns, effects, fit, layout)
     place = slots // units  # of each slot, among the roles and blocks
-    directions = np.arange(count, len(fit.score))
+    is_copy = layout.known & (place > (roles - 1) * blocks)
     room = max(min(count, _MOST_EFFECTS, layout.rows // 3), len(state.active))
     component = np.zeros(count, np.int64)
-    active, component[state.active] = state.active, state.component
+    component[state.active] = state.component
     seen, coefficients = np.empty((draws, SWEEPS, count), bool), np.zeros((draws, len(fit.score)))
     odds, kind_odds = np.empty((draws, roles, blocks)), np.empty((draws, prior.KINDS))
-    is_copy = layout.known & (place > (roles - 1) * blocks)
     copy_odds = np.zeros(len(slots))
     for draw in range(draws):
-        shaped, paired = np.zeros((2, len(slots)), bool)
-        products = active[effects.kind[active] == PRODUCT]
-        shaped[candidates.slot[active[effects.kind[active] != PRODUCT]]] = True
-        paired[candidates.slot[products]] = paired[candidates.partner[products]] = True
-        by_block = np.bincount(place[shaped | paired], minlength=roles * blocks).reshape(roles, blocks)
-        weight = prior.draw_weights(effects.kind[active], component[active], by_block[0].sum(), rng)
-        kind_odds[draw] = weight.sum(axis=1)
-        product_only = prior.draw_product_only(
-            int(np.sum(paired & ~shaped)), int(np.sum(paired & shaped)), rng
-        )
-        if layout.known:
-            state.spurious = prior.draw_spurious(by_block[-1], state.spurious, rng)
-        for role in range(roles):
-            spurious = 1e-300 if layout.known and role < roles - 1 else state.spurious
-            activity = prior.draw_activity(by_block[role], units, layout.rows, rng)
-            odds[draw, role] = activity * prior.block_chances(spurious, blocks)
-        odds[draw, 0] /= prior.ways_to_act(kind_odds[draw, PRODUCT], product_only, by_block[0].sum())
-        learned = moves.Odds(
-            np.log(odds[draw].ravel() + 1e-300)[place],
-            weight,
-            np.log(kind_odds[draw]),
-            prior.MEAN,
-            prior.VARIANCE,
-            np.log(prior.FURTHER_SHAPE),
-            np.log(product_only),
-        )
-
-        dense = directions if state.background else directions[:0]
-        model = moves.empty_fit(fit.gram, state.precision * fit.score, room + len(dense))
-        moves.enter(
-            model,
-            fit.gram,
-            dense,
-            np.zeros(len(dense)),
-            _background(fit, layout)[: len(dense)] * state.background,
-        )
-        moves.enter(model, fit.gram, active, prior.MEAN[component[active]], prior.VARIANCE[component[active]])
+        odds[draw], learned = _draw_prior(candidates, place, columns, layout, state, rng)
+        kind_odds[draw] = learned.weight.sum(axis=1)
+        model = _fitted(fit, layout, state, room)
+        directions = model.size[0] - len(state.active)
         moves.sweep(model, fit.gram, candidates, learned, component, seen[draw], rng)
-
         if is_copy.any():
             copy_odds += odds[draw, -1, 0] * moves.idle_factors(model, candidates, learned, is_copy) / draws
 
         members = model.members[: model.size[0]]
         beta = _draw_coefficients(model, fit, layout, state, rng)
         coefficients[draw, members] = beta / state.precision
-        active, beta = members[len(dense) :], beta[len(dense) :]
+        state.active, beta = members[directions:], beta[directions:]
         likelihood = -((beta[:, None] - prior.MEAN) ** 2 / prior.VARIANCE + np.log(prior.VARIANCE)) / 2
-        component[active] = _pick(np.log(weight[effects.kind[active]]) + likelihood, rng)
-        if len(directions):
-            left = state.precision * fit.score[count:] - beta @ fit.gram[active, count:]
-            variance = _BACKGROUND[:, None] * _background(fit, layout)
-            evidence = np.sum(left**2 * variance / (1 + variance) - np.log1p(variance), axis=1) / 2
-            state.background = float(_BACKGROUND[_pick(_BACKGROUND_PRIOR + evidence, rng)])
-    state.active, state.component = active, component[active]
+        state.component = _pick(np.log(learned.weight[effects.kind[state.active]]) + likelihood, rng)
+        component[state.active] = state.component
+        if len(fit.score) > count:
+            state.background = _draw_background(beta, fit, layout, state, rng)
     by_slot = np.bincount(slots % (blocks * units), copy_odds, blocks * units).astype(float)
     return Run(seen.reshape(-1, count), coefficients, odds.mean(axis=0), kind_odds.mean(axis=0), by_slot)
+
+
+def _draw_prior(
+    candidates: moves.Candidates, place: IntArray, columns: Columns, layout: Layout, state: State, rng: Rng
+) -> tuple[FloatArray, moves.Odds]:
+    """Given the active effects: the odds (roles, blocks) that a unit is active, and the whole prior."""
+    roles, blocks, kind = layout.role.max() + 1, columns.blocks, candidates.kind[state.active]
+    shaped, paired = np.zeros((2, len(place)), bool)
+    products = state.active[kind == PRODUCT]
+    shaped[candidates.slot[state.active[kind != PRODUCT]]] = True
+    paired[candidates.slot[products]] = paired[candidates.partner[products]] = True
+    by_block = np.bincount(place[shaped | paired], minlength=roles * blocks).reshape(roles, blocks)
+
+    weight = prior.draw_weights(kind, state.component, by_block[0].sum(), rng)
+    kind_odds = weight.sum(axis=1)
+    product_only = prior.draw_product_only(int(np.sum(paired & ~shaped)), int(np.sum(paired & shaped)), rng)
+    if layout.known:
+        state.spurious = prior.draw_spurious(by_block[-1], state.spurious, rng)
+    odds = np.empty((roles, blocks))
+    for role in range(roles):
+        spurious = 1e-300 if layout.known and role < roles - 1 else state.spurious
+        activity = prior.draw_activity(by_block[role], columns.units, layout.rows, rng)
+        odds[role] = activity * prior.block_chances(spurious, blocks)
+    odds[0] /= prior.ways_to_act(kind_odds[PRODUCT], product_only, by_block[0].sum())
+    return odds, moves.Odds(
+        slot=np.log(odds.ravel() + 1e-300)[place],
+        weight=weight,
+        log_kind=np.log(kind_odds),
+        mean=prior.MEAN,
+        variance=prior.VARIANCE,
+        log_further=np.log(prior.FURTHER_SHAPE),
+        log_product_only=np.log(product_only),
+    )
+
+
+def _fitted(fit: Regression, layout: Layout, state: State, room: int) -> moves.Fit:
+    """The model with the background's directions, if it has any variance, and then the active effects."""
+    directions = np.arange(fit.effects, len(fit.score) if state.background else 0)
+    variance = _background(fit, layout)[: len(directions)] * state.background
+    model = moves.empty_fit(fit.gram, state.precision * fit.score, room + len(directions))
+    moves.enter(model, fit.gram, directions, np.zeros(len(directions)), variance)
+    moves.enter(model, fit.gram, state.active, prior.MEAN[state.component], prior.VARIANCE[state.component])
+    return model
+
+
+def _draw_background(beta: FloatArray, fit: Regression, layout: Layout, state: State, rng: Rng) -> float:
+    """The background's variance, given the active effects' coefficients."""
+    left = state.precision * fit.score[fit.effects :] - beta @ fit.gram[state.active, fit.effects :]
+    variance = _BACKGROUND[:, None] * _background(fit, layout)
+    evidence = np.sum(left**2 * variance / (1 + variance) - np.log1p(variance), axis=1) / 2
+    return float(_BACKGROUND[_pick(_BACKGROUND_PRIOR + evidence, rng)])
 
 
 def _background(fit: Regression, layout: Layout) -> FloatArray:
@@ -140,11 +153,8 @@ def _draw_coefficients(
         score = fit.score[model.members[:size]]
         slope = C @ score
         rest = mean - state.precision * slope
-        a, c, n = (
-            max(fit.squares - float(score @ slope), 1e-6 * fit.squares),
-            score @ rest,
-            max(layout.rows - len(fit.adjustment.fixed), 2),
-        )
+        a = max(fit.squares - float(score @ slope), 1e-6 * fit.squares)
+        c, n = score @ rest, max(layout.rows - len(fit.adjustment.fixed), 2)
         mode = (c + np.sqrt(c**2 + 4 * a * n)) / (2 * a)
         state.precision = float(mode * np.exp(rng.standard_normal() / np.sqrt(a * mode**2 + n)))
         mean = rest + state.precision * slope

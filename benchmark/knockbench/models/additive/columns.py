@@ -1,7 +1,7 @@
 """The columns that can have effects, and a list of such effects."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,11 +9,11 @@ import numpy as np
 
 from knockbench.arrays import BoolArray, FloatArray, IntArray
 from knockbench.data.blocks import column_blocks
-from knockbench.data.columns import expand_categories, standardise
-from knockbench.data.ranks import normal_scores, rank_range
+from knockbench.data.coded import Coded, look_up
 from knockbench.models.additive import shapes
 
 _SAME = 0.99  # values that correlate so well with their normal scores need no shape for the ranks
+_WIDTH = 64  # columns in a product of matrices, at least; fewer leave the library idle
 
 
 class Effects(NamedTuple):
@@ -32,54 +32,51 @@ class Effects(NamedTuple):
 class Columns:
     """Blocks of columns. The blocks are rivals: a unit can have effects through at most one of them.
 
-    A unit is what is selected: a numeric variable, the dummies of a categorical one, or a group.
+    A unit is what is selected: a numeric variable, the dummies of a categorical one, or a group. Columns are
+    stored as in `Coded`, and looked up a few at a time.
     """
 
-    raw: FloatArray  # (columns, n) float32: standardised values
-    score: FloatArray  # (columns, n) float32: standardised normal scores
+    code: IntArray  # (blocks * p, n)
+    raw_table: FloatArray  # float32: standardised values
+    score_table: FloatArray  # float32: standardised normal scores
+    source: IntArray  # (columns,): its row of `code`
+    start: IntArray  # (columns,): of its entries in the tables
     distinct: BoolArray  # (columns, shapes): which shapes differ from those before them
-    variable: IntArray  # (columns,): its place in a block of X
     unit: IntArray  # (columns,)
     block: IntArray  # (columns,)
 
     @classmethod
-    def of(cls, X: FloatArray, categorical: BoolArray | None, unit: IntArray) -> "Columns":
-        """From blocks X (n, blocks * p), in which the variables have the units `unit` (p,)."""
-        X, source = expand_categories(X, categorical)
-        n, width = X.shape
-        raw, score = np.empty((2, width, n), np.float32)
-        distinct = np.ones((width, shapes.PRODUCT), bool)
-        for part in column_blocks(n, width):
-            below, through = rank_range(X[:, part].T)
-            raw[part] = standardise(X[:, part]).T
-            score[part] = standardise(normal_scores(below, through).T).T
-            has_middle = ((below > 0) & (through < n)).any(axis=1)  # two values allow one shape only
-            distinct[part, 1:] = has_middle[:, None]
-        distinct[:, 1] &= np.vecdot(raw, score) < _SAME * n
+    def of(cls, coded: Coded, categorical: BoolArray | None, unit: IntArray) -> "Columns":
+        """From blocks of variables, which in each block have the units `unit` (p,)."""
+        variables, n = coded.code.shape
+        categorical = np.zeros(variables, bool) if categorical is None else categorical
+        source = np.arange(variables).repeat(np.where(categorical, coded.sizes, 1))
+        raw, score, start = coded.raw, coded.score, coded.start[source]
+        if categorical.any():
+            dummies = [_dummies(coded.count[coded.entries(j)] / n) for j in np.flatnonzero(categorical)]
+            raw, score = (np.concatenate([table, *dummies]) for table in (raw, score))
+            sizes = coded.sizes[source[categorical[source]]]
+            start[categorical[source]] = len(coded.raw) + np.cumsum(sizes) - sizes
+        distinct = np.ones((variables, shapes.PRODUCT), bool)
+        distinct[:, 1:] = ((coded.sizes > 2) & ~categorical)[:, None]  # two values allow one shape only
+        distinct[:, 1] &= coded.mean(coded.raw * coded.score) < _SAME
         block, variable = np.divmod(source, len(unit))
-        return cls(raw, score, distinct, variable, unit[variable], block)
+        return cls(coded.code, raw, score, source, start, distinct[source], unit[variable], block)
 
-    def with_copies(self, copies: Sequence[IntArray]) -> "Columns":
-        """These columns, and a block for each copy (p, n): the rows that lend a variable its values."""
-        (width, n), blocks = self.raw.shape, len(copies) + 1
-        raw, score = np.empty((2, blocks, width, n), np.float32)
-        raw[0], score[0] = self.raw, self.score
-        for block, rows in enumerate(copies, 1):
-            cells = rows[self.variable] + n * np.arange(width)[:, None]
-            raw[block], score[block] = self.raw.take(cells), self.score.take(cells)
-        return Columns(
-            raw.reshape(-1, n),
-            score.reshape(-1, n),
-            np.tile(self.distinct, (blocks, 1)),
-            np.tile(self.variable, blocks),
-            np.tile(self.unit, blocks),
-            np.arange(blocks).repeat(width),
-        )
+    def with_copies(self, copies: int, draw: Callable[[], IntArray]) -> "Columns":
+        """These columns, and a further block for each of so many draws of the codes (p, n)."""
+        (p, n), blocks = self.code.shape, copies + 1
+        code = np.empty((blocks, p, n), self.code.dtype)
+        code[0] = self.code
+        for block in range(1, blocks):
+            code[block] = draw()
+        block_of = np.arange(blocks).repeat(len(self.source))
+        tiled = self._take(np.tile(np.arange(len(self.source)), blocks))
+        return replace(tiled, code=code.reshape(-1, n), source=tiled.source + p * block_of, block=block_of)
 
     def first_block(self) -> "Columns":
         """The first block alone. Its columns keep their positions."""
-        width = np.searchsorted(self.block, 1)
-        return Columns(*(getattr(self, each.name)[:width] for each in fields(self)))
+        return self._take(np.flatnonzero(self.block == 0))
 
     @cached_property
     def units(self) -> int:
@@ -94,6 +91,48 @@ class Columns:
         """For each column, a label of its unit and block together."""
         return self.block * self.units + self.unit
 
+    def raw(self, which: slice | IntArray) -> FloatArray:
+        """The standardised values (any, n) of some columns."""
+        return look_up(self.code, self.source[which], self.raw_table, self.start[which])
+
+    def score(self, which: slice | IntArray) -> FloatArray:
+        """Their standardised normal scores."""
+        return look_up(self.code, self.source[which], self.score_table, self.start[which])
+
+    def parts(self, least: int = _WIDTH) -> list[slice]:
+        """All the columns, in runs that fit the cache. Runs that share their tables follow each other."""
+        runs = column_blocks(self.code.shape[1], len(self.source), least)
+        return sorted(runs, key=lambda run: self.start[run.start])
+
+    def products(self, vectors: FloatArray) -> FloatArray:
+        """Vectors (any, n) times each column's scores, as (any, columns)."""
+        vectors = vectors.astype(np.float32, copy=False)
+        found = np.empty((len(vectors), len(self.source)), np.float32)
+        for part in self.parts() if len(vectors) else ():
+            np.matmul(vectors, self.score(part).T, out=found[:, part])
+        return found
+
+    def shape_sums(self, sums: list[tuple[shapes.Sum, FloatArray]]) -> FloatArray:
+        """For each pair of `shapes.products` or `shapes.squares` and a vector, its (columns, shapes)."""
+        found = np.empty((len(sums), len(self.source), shapes.PRODUCT), np.float32)
+        for part in self.parts(least=1):
+            raw, score = self.raw(part), self.score(part)
+            for place, (function, vector) in enumerate(sums):
+                found[place, part] = function(raw, score, vector)
+        return found
+
     def values(self, effects: Effects) -> FloatArray:
         """The effects' values, with shape (effects, n)."""
-        return shapes.evaluate(self.raw, self.score, effects.column, effects.kind, effects.partner)
+        used, place = np.unique([effects.column, effects.partner], return_inverse=True)
+        column, partner = place.reshape(2, -1)
+        return shapes.evaluate(self.raw(used), self.score(used), column, effects.kind, partner)
+
+    def _take(self, which: IntArray) -> "Columns":
+        names = ("source", "start", "distinct", "unit", "block")
+        return replace(self, **{name: getattr(self, name)[which] for name in names})
+
+
+def _dummies(shares: FloatArray) -> FloatArray:
+    """The tables of a categorical variable's standardised dummies, one after another."""
+    spread = np.sqrt(shares * (1 - shares)).clip(1e-12)
+    return ((np.eye(len(shares)) - shares[:, None]) / spread[:, None]).astype(np.float32).ravel()

@@ -55,10 +55,8 @@ class Subjects:
         size, within = self.totals(np.ones(self.root.shape)) - 1, 1.0
         if has_scale:
             total = np.sum(residuals**2) / len(residuals)
-            size, within = (
-                weight,
-                max((total - np.sum(between / weight)) / (self.root.size - weight.size), 1e-3),
-            )
+            size = weight
+            within = max((total - np.sum(between / weight)) / (self.root.size - weight.size), 1e-3)
         excess = np.sum(between / within - weight) / np.sum(weight * size)
         return replace(self, inflation=1 + max(float(excess), 0.0) * size)
 
@@ -87,11 +85,9 @@ class Likelihood:
         self.y, self.placement, self.linked = y.standardised()[0], placement, linked
         self.subject, self.count = subject, np.ones(len(y))  # how much of an observation each row is
         self.share = 1.0 if subject is None else (subject.max() + 1) / len(y)
-        if subject is not None:
-            first = np.unique(subject, return_index=True)[1]
-            if all((part == part[first][subject]).all() for part in y.parts):
-                # A subject's outcome is merely repeated in each row, so its rows count once together.
-                self.subject, self.count = None, 1 / np.bincount(subject)[subject]
+        if subject is not None and y.is_same_within(subject):
+            # A subject's outcome is merely repeated in each row, so its rows count once together.
+            self.subject, self.count = None, 1 / np.bincount(subject)[subject]
         self.start = np.zeros(placement.shape[1:])
         if y.predictors == 1:
             self.start += self.y.offset(self.count)

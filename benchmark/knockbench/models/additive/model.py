@@ -169,7 +169,9 @@ class _Rounds:
         working = self.likelihood.approximate(self.predictors)
         adjustment = Adjustment(self.fixed, self.mains, working)
         effects = self.search.candidates(self.present, adjustment)
-        values = np.vstack([self.columns.values(effects), self.directions])
+        values = self.columns.values(effects)
+        if len(self.directions):
+            values = np.vstack([values, self.directions])
         terms = np.append(effects.term, np.arange(self.mains).repeat(len(self.directions) // self.mains))
         fit = Regression(values, terms, len(self.directions), adjustment)
         draws = max(sweeps // chain.SWEEPS, 2)
@@ -177,10 +179,8 @@ class _Rounds:
 
         coefficients = run.coefficients[1:] if rising else run.coefficients[:: max(draws // 16, 1)]
         by_term, adjusted = fit.predictor(coefficients)
-        earlier, self.predictors = (
-            self.predictors,
-            np.einsum("dtn,tkn->dkn", by_term, self.placement) + adjusted,
-        )
+        earlier = self.predictors
+        self.predictors = np.einsum("dtn,tkn->dkn", by_term, self.placement) + adjusted
         if self.treated:  # a misfit of what acts in all rows must not pass for a difference between the arms
             self.fixed = np.vstack([self.rows.fixed, *map(_bends, by_term[:, : self.mains].mean(axis=0))])
         weight = self.state.precision * working.loading[: self.mains].max(axis=1)

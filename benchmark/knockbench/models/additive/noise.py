@@ -67,9 +67,8 @@ def _link(eta: FloatArray, y: FloatArray, share: float) -> tuple[FloatArray, Flo
         if terms > 2 and share * len(y) < 15 * terms:
             break
         part = basis[:, :terms]
-        for _ in range(
-            _ITERATIONS if terms == 2 else 2
-        ):  # under Student's t, so that outliers do not bend the link
+        # Under Student's t, so that outliers do not bend the link.
+        for _ in range(_ITERATIONS if terms == 2 else 2):
             weighted = part.T * trust
             coefficients = np.linalg.solve(weighted @ part + 1e-6 * np.eye(terms), weighted @ y)
             error = y - part @ coefficients

@@ -24,7 +24,8 @@ class Adjustment:
 
     def left(self, rows: FloatArray) -> FloatArray:
         """What the covariates leave of whitened columns (..., rows)."""
-        return rows - rows @ self.regress.T.astype(rows.dtype) @ self.columns.astype(rows.dtype)
+        fitted = rows @ self.regress.T.astype(rows.dtype) @ self.columns.astype(rows.dtype)
+        return np.subtract(rows, fitted, out=fitted)
 
     def pull(self) -> FloatArray:
         """Vectors (terms, n) whose product with an effect's values is its score at the present fit."""

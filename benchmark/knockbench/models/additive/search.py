@@ -33,11 +33,24 @@ class Present(NamedTuple):
     precision: float  # one over the scale of the working residuals
 
 
+class _Likeness(NamedTuple):
+    """The absolute correlations (members, columns) of the model's columns, in order, with all others."""
+
+    members: IntArray
+    correlation: FloatArray
+
+    def pairs(self, columns: IntArray) -> tuple[IntArray, IntArray, FloatArray]:
+        """Pairs of a place among some members' `columns` and a column like it, with their correlation."""
+        alike = self.correlation[np.searchsorted(self.members, columns)]
+        pairs = np.flatnonzero(alike > ALIKE)
+        return *np.divmod(pairs, alike.shape[1]), alike.ravel()[pairs]
+
+
 class Search:
     """The search among `columns`, given orthogonal adjusters `fixed` (a, n) with mean square 1."""
 
     def __init__(self, columns: Columns, fixed: FloatArray) -> None:
-        explained = columns.score @ fixed.T.astype(np.float32) / fixed.shape[1]
+        explained = columns.products(fixed[1:]).T / fixed.shape[1]  # the constant explains nothing
         self.columns, self.free = columns, (1 - np.vecdot(explained, explained)).clip(0.02)[:, None]
         self.weight: FloatArray = np.zeros(0)
         self.norms: FloatArray = np.zeros(0)
@@ -47,25 +60,35 @@ class Search:
         columns, effects, working = self.columns, present.effects, adjustment.working
         weight = np.sum(working.loading**2, axis=1)
         total = weight.sum(axis=1, keepdims=True)
-        self._weigh((weight / total).astype(np.float32))
         pull = (present.precision * adjustment.pull() / np.sqrt(total)).astype(np.float32)
         active = np.zeros(columns.blocks * columns.units, bool)
         active[columns.slot[effects.column]] = active[columns.slot[effects.partner]] = True
         active = active[columns.slot]
 
-        found = [effects, self._shapes(present, pull, active)]
-        anchors = self._anchors(present, np.sum(working.residual**2, axis=0))
-        found += [
-            self._products(present, term, pull[term], active, anchors) for term in range(adjustment.terms)
-        ]
+        # One pass over the columns for their shapes, and one for their products.
+        excess = _excess(np.sum(working.residual**2, axis=0))
+        sums = self._shape_products(np.vstack([pull, excess]), (weight / total).astype(np.float32))
+        anchors = self._anchors(present, sums[-1, :, shapes.SQUARE] / self.norms[0, :, shapes.SQUARE])
+        members, n = np.union1d(effects.column, effects.partner), pull.shape[1]
+        terms = adjustment.terms  # those that act in all rows; a difference between arms has no products
+        with_anchors = (columns.score(anchors) * pull[:terms, None]).reshape(-1, n)
+        products = columns.products(np.vstack([with_anchors, columns.score(members) / np.float32(n)]))
+        np.abs(products, out=products)
+        likeness = _Likeness(members, products[len(with_anchors) :])
+
+        found = [effects, self._shapes(present, np.abs(sums[:-1]) / self.norms, active, likeness)]
+        for term, z in enumerate(np.split(products[: len(with_anchors)], terms)):
+            found.append(self._products(present, term, z, active, anchors, likeness))
         every = np.hstack(found)
         key = np.ravel_multi_index(tuple(every), every.max(axis=1, initial=0) + 1)
         return Effects(*np.ascontiguousarray(every[:, np.sort(np.unique(key, return_index=True)[1])]))
 
-    def _shapes(self, present: Present, pull: FloatArray, active: BoolArray) -> Effects:
-        """Effects of one column, by their odds of joining the model or of taking another's place in it."""
+    def _shapes(self, present: Present, z: FloatArray, active: BoolArray, likeness: _Likeness) -> Effects:
+        """Effects of one column, by their odds of joining the model or of taking another's place in it.
+
+        Their absolute z-scores `z` have the shape (terms, columns, shapes).
+        """
         columns, effects = self.columns, present.effects
-        z = np.abs([shapes.products(columns.raw, columns.score, vector) for vector in pull]) / self.norms
         slot_odds = present.log_odds.astype(np.float32)[:, columns.block]
         odds = z * z / 2
         odds += np.where(active, np.maximum(np.float32(np.log(FURTHER_SHAPE)), slot_odds), slot_odds)[
@@ -74,7 +97,7 @@ class Search:
         odds += np.log(present.kind_odds[:-1].clip(_LEAST_KIND), dtype=np.float32)
 
         own = np.flatnonzero(effects.kind != shapes.PRODUCT)
-        which, column, alike = self._alike(effects.column[own])
+        which, column, alike = likeness.pairs(effects.column[own])
         at = effects.term[own[which]], column, effects.kind[own[which]]
         handicap = slot_odds[at[:2]] - present.log_odds[at[0], 0]
         np.maximum.at(odds, at, _exchange(z[at], alike, present.size[own[which]]) + handicap)
@@ -86,11 +109,16 @@ class Search:
         return Effects(column, kind, column, term)
 
     def _products(
-        self, present: Present, term: int, pull: FloatArray, active: BoolArray, anchors: IntArray
+        self,
+        present: Present,
+        term: int,
+        z: FloatArray,
+        active: BoolArray,
+        anchors: IntArray,
+        likeness: _Likeness,
     ) -> Effects:
-        """Likewise for products of an anchor and any column, in one term."""
+        """Likewise for products of an anchor and any column in one term, with `z` (anchors, columns)."""
         columns, effects = self.columns, present.effects
-        z = np.abs((columns.score[anchors] * pull) @ columns.score.T)
         slot_odds = present.log_odds[term, columns.block]
         prior = np.where(active, 0, slot_odds)
         row, other = np.divmod(np.flatnonzero(z > _LEAST_PRODUCT), z.shape[1])
@@ -98,7 +126,7 @@ class Search:
 
         own = np.flatnonzero((effects.kind == shapes.PRODUCT) & (effects.term == term))
         members = np.array([effects.column[own], effects.partner[own]])
-        which, column, alike = self._alike(members.ravel())
+        which, column, alike = likeness.pairs(members.ravel())
         kept = np.searchsorted(anchors, members[::-1].ravel()[which])
         exchange = _exchange(z[kept, column], alike, np.tile(present.size[own], 2)[which])
         row, other = np.append(row, kept), np.append(other, column)
@@ -109,36 +137,37 @@ class Search:
         first, second = np.sort([anchors[row[best]], other[best]], axis=0)
         return Effects(first, np.full(len(best), shapes.PRODUCT), second, np.full(len(best), term))
 
-    def _alike(self, members: IntArray) -> tuple[IntArray, IntArray, FloatArray]:
-        """Pairs of a place among `members` and a column that is like it, with their absolute correlation."""
-        score = self.columns.score
-        alike = np.abs(score[members] @ score.T).ravel()
-        pairs = np.flatnonzero(alike > ALIKE * score.shape[1])
-        return *np.divmod(pairs, len(score)), alike[pairs] / score.shape[1]
+    def _shape_products(self, vectors: FloatArray, weight: FloatArray) -> FloatArray:
+        """The shapes' products with the vectors.
 
-    def _weigh(self, weight: FloatArray) -> None:
-        """Keep `norms` near the shapes' standard deviations under the weights (terms, n), which sum to 1."""
+        The same pass keeps `norms` near their standard deviations under `weight` (terms, n), which sums to 1.
+        """
+        wanted: list[tuple[shapes.Sum, FloatArray]] = [(shapes.products, vector) for vector in vectors]
         if self.weight.size and np.abs(weight - self.weight).sum(axis=1).max() < _REWEIGH:
-            return
-        raw, score = self.columns.raw, self.columns.score
-        total = np.array([shapes.squares(raw, score, row) for row in weight])
-        centred = total - np.array([shapes.products(raw, score, row) for row in weight]) ** 2
+            return self.columns.shape_sums(wanted)
+        wanted += [(moment, row) for moment in (shapes.squares, shapes.products) for row in weight]
+        sums, total, mean = np.split(self.columns.shape_sums(wanted), [len(vectors), -len(weight)])
+        centred = total - mean**2
         self.weight, self.norms = weight, np.sqrt(np.abs(centred) * self.free)
         self.norms[centred <= 1e-4 * total] = np.inf
         self.norms[:, ~self.columns.distinct] = np.inf
+        return sums
 
-    def _anchors(self, present: Present, squared_residual: FloatArray) -> IntArray:
+    def _anchors(self, present: Present, spread: FloatArray) -> IntArray:
         """Columns that may be part of a product. Where one is far from 0, the residuals are more spread."""
         effects, columns = present.effects, self.columns
-        excess = np.minimum(squared_residual, np.quantile(squared_residual, 0.98))
-        excess = (excess - excess.mean()).astype(np.float32)
-        spread = shapes.products(columns.raw, columns.score, excess)[:, 2] / self.norms[0, :, 2]
         spread[~np.isfinite(present.log_odds[0, columns.block])] = -np.inf
         strongest = effects.column[np.argsort(-present.size)[:_ANCHORS]]
         products = effects.take(effects.kind == shapes.PRODUCT)
         return np.unique(
             np.concatenate([*_largest(spread, _ANCHORS), strongest, products.column, products.partner])
         )
+
+
+def _excess(squared_residual: FloatArray) -> FloatArray:
+    """Each row's squared residual less their mean, with the largest cut back."""
+    excess = np.minimum(squared_residual, np.quantile(squared_residual, 0.98))
+    return (excess - excess.mean()).astype(np.float32)
 
 
 def _exchange(z: FloatArray, alike: FloatArray, size: FloatArray) -> FloatArray:

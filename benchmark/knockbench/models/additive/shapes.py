@@ -1,12 +1,16 @@
 """The shapes that an effect can have, as functions of a column's standardised value x and normal score z."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from knockbench.arrays import FloatArray, IntArray
 from knockbench.compiled import kernel
 
 SHAPES = ("linear", "linear in rank", "square", "step", "upper hinge", "lower hinge", "bump", "wave")
+SQUARE = SHAPES.index("square")
 PRODUCT = len(SHAPES)  # the further kind of effect: one column's normal score times another's
+Sum = Callable[[FloatArray, FloatArray, FloatArray], FloatArray]  # `products` or `squares`
 
 
 @kernel
