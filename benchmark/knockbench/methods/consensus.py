@@ -91,7 +91,7 @@ class ConsensusMethod(Method):
         trust = np.interp(own_share, TRUSTED, (0, 1))
 
         def chain(y: Outcome, rng: Rng) -> Evidence:
-            columns = originals.with_copies(copies, lambda: fitted.resample(rng))
+            columns = originals.with_copies(copies, lambda code: fitted.resample(code, rng))
             found = AdditiveModel(columns, rows, known=True).sample(y, self.sweeps, rng)
             copy_odds = found.copy_odds.reshape(copies + 1, -1)[1:]
             return Evidence(genuine(found.active, copies), copy_odds)

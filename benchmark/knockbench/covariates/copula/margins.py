@@ -68,13 +68,13 @@ class Copula:
         lower, upper = np.ascontiguousarray(np.reshape(limits, (-1, 2, n)).transpose(1, 0, 2))
         return np.append(tied, np.arange(len(self.numeric), len(self.source))), lower, upper
 
-    def codes(self, latent: Latent, n: int) -> IntArray:
-        """The codes (p, n) of the columns that latent variables show.
+    def encode(self, latent: Latent, code: IntArray) -> None:
+        """Fill `code` (p, n) with the codes of the columns that latent variables show.
 
         Each value keeps its share of the rows, also with another n than the data's.
         """
-        coded, numeric = self.coded, len(self.numeric)
-        code, ranks = np.empty((self.p, n), coded.code.dtype), (2 * np.arange(n) + 1) * self.n // (2 * n)
+        coded, numeric, n = self.coded, len(self.numeric), code.shape[1]
+        ranks = (2 * np.arange(n) + 1) * self.n // (2 * n)
         for part in column_blocks(n, numeric):
             _place(row_order(latent(part)), ranks, self.numeric[part], coded.start, coded.count, code)
         for j, (levels, counts) in self.levels.items():
@@ -83,11 +83,11 @@ class Copula:
                 unplaced = order[code[j, order] == levels[-1]]
                 code[j, unplaced[len(unplaced) - count * n // self.n :]] = level
             numeric = own.stop
-        return code
 
     def observe(self, latent: FloatArray) -> FloatArray:
         """The columns (p, n) that `latent` (q, n) shows, using the originals' values."""
-        code = self.codes(lambda part: latent[part], latent.shape[1])
+        code = np.empty((self.p, latent.shape[1]), self.coded.code.dtype)
+        self.encode(lambda part: latent[part], code)
         return look_up(code, np.arange(self.p), self.coded.value, self.coded.start)
 
     def _turns(self, j: int) -> list[tuple[BoolArray, BoolArray, float]]:

@@ -116,12 +116,12 @@ class CopulaFit(FittedCovariates):
 
         return draw
 
-    def resample(self, rng: Rng) -> IntArray:
-        """A copy of each column, drawn given all the others, as codes (p, n) like those of `Coded`.
+    def resample(self, code: IntArray, rng: Rng) -> None:
+        """Fill `code` (p, n), as in `Coded`, with a copy of each column that is drawn given all the others.
 
         Each is a knockoff of its own column. Together they are no knockoff matrix.
         """
-        return self._resampler(rng)
+        self._resampler(code, rng)
 
     @property
     def own_share(self) -> FloatArray:

@@ -56,8 +56,8 @@ class Resampler:
             if subject is not None:
                 self.subjects[part] = row_order(subject_means(prediction, subject))
 
-    def __call__(self, rng: Rng) -> IntArray:
-        """The codes (p, n) of the columns, each redrawn given the others."""
+    def __call__(self, code: IntArray, rng: Rng) -> None:
+        """Fill `code` (p, n) with the codes of the columns, each redrawn given the others."""
         # Each variable has its own order, so one permutation of the places serves all.
         among_rows, subject = _within_windows(self.copula.n, rng), self.subject
         among_subjects = None if subject is None else _within_windows(self.subjects.shape[1], rng)
@@ -73,7 +73,7 @@ class Resampler:
                 moved += (shared - subject_means(moved, subject))[:, subject]
             return self.copula.scores(part) - error + less(moved, self.basis)
 
-        return self.copula.codes(latent, self.copula.n)
+        self.copula.encode(latent, code)
 
 
 def _multiply(matrix: sparse.csr_array, variables: FloatArray) -> None:

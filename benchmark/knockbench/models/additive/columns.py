@@ -63,13 +63,13 @@ class Columns:
         block, variable = np.divmod(source, len(unit))
         return cls(coded.code, raw, score, source, start, distinct[source], unit[variable], block)
 
-    def with_copies(self, copies: int, draw: Callable[[], IntArray]) -> "Columns":
-        """These columns, and a further block for each of so many draws of the codes (p, n)."""
+    def with_copies(self, copies: int, draw: Callable[[IntArray], None]) -> "Columns":
+        """These columns, and so many further blocks, whose codes (p, n) `draw` fills in."""
         (p, n), blocks = self.code.shape, copies + 1
         code = np.empty((blocks, p, n), self.code.dtype)
         code[0] = self.code
         for block in range(1, blocks):
-            code[block] = draw()
+            draw(code[block])
         block_of = np.arange(blocks).repeat(len(self.source))
         tiled = self._take(np.tile(np.arange(len(self.source)), blocks))
         return replace(tiled, code=code.reshape(-1, n), source=tiled.source + p * block_of, block=block_of)
