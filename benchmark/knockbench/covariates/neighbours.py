@@ -20,7 +20,7 @@ ALL_PAIRS = 25_000  # more than a whole transcriptome
 _HALVED = (5000, 16)  # the columns, in all and for each row, from which half products save time
 _BLOCK = 512  # columns; a block of their products stays in the cache
 _ROUNDS = 16  # of sorting the columns by their closest pivot
-_MOST_PIVOTS = 512
+_MOST_PIVOTS = 256
 
 
 class _Lists(NamedTuple):

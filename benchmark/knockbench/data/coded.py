@@ -43,7 +43,10 @@ class Coded:
 
     def mean(self, table: FloatArray) -> FloatArray:
         """Each variable's mean over the rows, of a function that `table` gives for each distinct value."""
-        return np.add.reduceat(self.count * table, self.start[:-1]) / self.code.shape[1]
+        return (
+            np.add.reduceat(np.multiply(self.count, table, dtype=table.dtype), self.start[:-1])
+            / self.code.shape[1]
+        )
 
 
 @kernel

@@ -14,6 +14,7 @@ from knockbench.compiled import kernel
 from knockbench.covariates.neighbours import nearest
 
 _NEIGHBOURS = 64  # candidate parents; forward selection costs their square
+_TREE_EDGES = 250_000  # in a larger graph, each variable offers the spanning tree only its strongest edges
 _TALL = 4  # rows per variable, from which a root of the Gram matrix is quicker to work with
 _LEAST_VARIANCE = 1e-6  # keeps the precision finite when variables are collinear
 
@@ -40,7 +41,8 @@ class Search:
         lengths = np.sqrt(np.vecdot(self.compact, self.compact) + _LEAST_VARIANCE)
         unit = np.divide(self.compact, lengths[:, None], dtype=np.float32)
         index, strength = nearest(unit, min(len(unit) - 1, _NEIGHBOURS))
-        position = _tree_order(index, strength)
+        strongest = slice(max(_TREE_EDGES // len(index), 8))
+        position = _tree_order(index[:, strongest], strength[:, strongest])
         earlier = position[index] < position[:, None]
         return np.take_along_axis(np.where(earlier, index, -1), np.argsort(~earlier, 1, kind="stable"), 1)
 
