@@ -12,9 +12,18 @@ def kernel(function: _Function) -> _Function:
     A kernel may call only kernels of its own file, because numba's cache does not notice edits
     elsewhere. Sums may be reordered, so that they vectorise; NaN and infinity keep their meaning.
     """
+    return _compiled(function)
+
+
+def inlined(function: _Function) -> _Function:
+    """A kernel that another calls in its hot loop, where a call would count references to each array."""
+    return _compiled(function, forceinline=True)
+
+
+def _compiled(function: _Function, **options: Any) -> _Function:
     from numba import njit
 
-    options: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "nogil": True}
+    options |= {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "nogil": True}
     try:
         return cast(_Function, njit(cache=True, **options)(function))
     except RuntimeError:  # a read-only install and no writable home

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from knockbench.arrays import Rng
+from knockbench.arrays import FloatArray, Rng
 from knockbench.checks import check_count, check_memory
 from knockbench.contract.protocols import Method, Selector
 from knockbench.contract.results import Account, Selection
@@ -33,7 +33,7 @@ _KNOCKOFF_CELLS = 20_000_000  # likewise, where the rows are many
 DRAWS = (3, 12)  # likewise; a table of `_CELLS` values or fewer may have the most
 _CELLS = 50_000
 _AGREEMENT = 0.95  # the overlap of lists from resampled draws, at which "auto" takes no more
-_BYTES = 10  # for each cell of X at the peak, apart from its copies and the tables of distinct values
+_CELL_BYTES, _VALUE_BYTES = 8, 40  # at the peak: for each cell apart from its codes, and each distinct value
 
 
 @dataclass(frozen=True)
@@ -79,11 +79,9 @@ class ConsensusMethod(Method):
         fewest = most = DRAWS[0] if self.draws == "auto" else int(self.draws)
         if self.draws == "auto":
             most = int(np.clip(DRAWS[1] * _CELLS // (n * p), *DRAWS))
-        what = f"fitting {n:,} x {p:,} values and {copies:,} copies"
-        check_memory(what, n * p * (_BYTES + copies))
+        check_memory(f"fitting {n:,} x {p:,} values and {copies:,} copies", _peak_bytes(design.X, copies))
         tested = find_tested(design, self.clusters, self.covariate_model)
         coded = Coded.of(design.X, tested.units.kept)
-        check_memory(what, n * p * _BYTES + coded.code.nbytes * copies)
         originals = Columns.of(coded, tested.categorical, tested.unit)
         rows = Rows.of(design, originals, rng)
         fitted = CopulaFit(Copula(coded, tested.categorical), tested.groups, design, "auto", rng)
@@ -142,6 +140,13 @@ def genuine(active: sparse.csr_array, copies: int) -> sparse.csr_array:
     own, on_knockoffs = active[:, :units], active[:, units:].sum(axis=1)
     spurious = on_knockoffs / copies / np.maximum(own.sum(axis=1), 1)
     return own.multiply(np.maximum(1 - spurious, 0)[:, None]).tocsr()
+
+
+def _peak_bytes(X: FloatArray, copies: int) -> float:
+    """The memory that the method needs beside X, as judged from a few columns."""
+    n, p = X.shape
+    sample = Coded.of(X, np.arange(0, p, p // 20 + 1))
+    return p * (n * (_CELL_BYTES + sample.code.itemsize * (copies + 2)) + _VALUE_BYTES * sample.sizes.mean())
 
 
 def _agreement(chains: list[Evidence], rule: Rule, fdr: float, rng: Rng) -> float:
