@@ -15,9 +15,9 @@ def kernel(function: _Function) -> _Function:
     return _compiled(function)
 
 
-def inlined(function: _Function) -> _Function:
-    """A kernel that another calls in its hot loop, where a call would count references to each array."""
-    return _compiled(function, forceinline=True)
+def step(function: _Function) -> _Function:
+    """A kernel that makes no array, for the hot loop of another. Its calls then count no references."""
+    return _compiled(function, _nrt=False)
 
 
 def _compiled(function: _Function, **options: Any) -> _Function:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from knockbench.arrays import BoolArray, FloatArray, IntArray, Rng
-from knockbench.compiled import inlined, kernel
+from knockbench.compiled import kernel, step
 
 
 class Candidates(NamedTuple):
@@ -79,7 +79,7 @@ def enter(fit: Fit, gram: FloatArray, effects: IntArray, mean: FloatArray, varia
         _add(fit, gram, effects[k], mean[k], variance[k])
 
 
-@inlined
+@step
 def _add(fit: Fit, gram: FloatArray, f: int, mean: float, variance: float) -> None:
     k, C, B = fit.size[0], fit.C, fit.B
     pivot = max(fit.d[f], 0.0) + 1 / variance
@@ -108,7 +108,7 @@ def _add(fit: Fit, gram: FloatArray, f: int, mean: float, variance: float) -> No
     fit.members[k], fit.place[f], fit.size[0] = f, k, k + 1
 
 
-@inlined
+@step
 def _drop(fit: Fit, f: int) -> None:
     at, last, C, B = fit.place[f], fit.size[0] - 1, fit.C, fit.B
     row, precision = B[at], 1 / C[at, at]
@@ -135,7 +135,7 @@ def _drop(fit: Fit, f: int) -> None:
     fit.place[f], fit.size[0] = -1, last
 
 
-@inlined
+@step
 def _without(fit: Fit, member: int, f: int) -> tuple[float, float]:
     """The score and the information of f, were `member` dropped."""
     at = fit.place[member]
@@ -143,7 +143,7 @@ def _without(fit: Fit, member: int, f: int) -> tuple[float, float]:
     return fit.u[f] + slope * fit.b[at], max(fit.d[f] + slope * fit.B[at, f], 1e-9)
 
 
-@inlined
+@step
 def _log_factor(u: float, d: float, kind: int, odds: Odds, shares: FloatArray) -> float:
     """The log of an effect's Bayes factor times its kind's odds. `shares` gets each component's part."""
     largest = -np.inf
@@ -160,7 +160,7 @@ def _log_factor(u: float, d: float, kind: int, odds: Odds, shares: FloatArray) -
     return u * u / (2 * d) + largest + np.log(total)
 
 
-@inlined
+@step
 def _count(counts: Counts, candidates: Candidates, f: int, change: int | np.int64) -> None:
     slot, partner = candidates.slot[f], candidates.partner[f]
     counts.rivals[candidates.rivalry[slot]] += change
@@ -182,7 +182,7 @@ def _counts(fit: Fit, candidates: Candidates) -> Counts:
     return counts
 
 
-@inlined
+@step
 def _log_prior(counts: Counts, candidates: Candidates, odds: Odds, f: int) -> float:
     """The log prior odds of adding f to the counted effects, apart from those of its kind."""
     slot, partner, total = candidates.slot[f], candidates.partner[f], candidates.log_share[f]
@@ -200,7 +200,7 @@ def _log_prior(counts: Counts, candidates: Candidates, odds: Odds, f: int) -> fl
     return total
 
 
-@inlined
+@step
 def _pick(shares: FloatArray, rng: Rng) -> int:
     target, k = rng.random() * shares.sum(), 0
     while k < len(shares) - 1 and target >= shares[k]:
