@@ -209,6 +209,15 @@ def test_a_resampled_column_keeps_its_values_and_its_dependence_on_the_others(rn
     assert mixed[0, 0] == pytest.approx(0.7**2, abs=0.07)
 
 
+@pytest.mark.parametrize("levels", [2, 3, 10**6])
+def test_copies_of_independent_columns_are_far_from_them_also_in_a_sorted_table(rng, levels):
+    X = rng.integers(levels, size=(600, 60)).astype(float)
+    X = X[np.argsort(X[:, 0])]
+    copy = resampled(FactorGraphSampler().fit(kb.Design(X), rng), X, rng)
+    alike = np.mean(standardise(X) * standardise(copy), axis=0)
+    assert alike.max() < 0.35 and alike.mean() == pytest.approx(1 / 12, abs=0.04)  # one row in 12 stays
+
+
 def test_copies_of_a_patients_own_column_are_the_same_in_each_of_its_rows(rng):
     patient = np.repeat(np.arange(100), 4)
     X = np.hstack([rng.standard_normal((100, 3))[patient], rng.standard_normal((400, 3))])

@@ -101,9 +101,12 @@ def test_nearest_agrees_with_the_dense_matrix(rng):
     assert np.allclose(strength, np.take_along_axis(products, index, 1), rtol=1e-4)
 
 
-@pytest.mark.parametrize(("p", "correlation", "share"), [(6000, 0.6, 0.99), (26_000, 0.85, 0.97)])
-def test_nearest_finds_the_strong_pairs_of_very_wide_data(rng, p, correlation, share):
-    columns = rng.standard_normal((p, 128))
+@pytest.mark.parametrize(
+    ("n", "p", "correlation", "share"),
+    [(256, 6000, 0.45, 0.99), (40, 6000, 0.9, 0.99), (128, 26_000, 0.85, 0.97)],
+)
+def test_nearest_finds_the_strong_pairs_of_very_wide_data(rng, n, p, correlation, share):
+    columns = rng.standard_normal((p, n))
     one, other = rng.permutation(p)[:1000].reshape(2, -1)
     columns[other] = -correlation * columns[one] + np.sqrt(1 - correlation**2) * columns[other]
     columns[one[:50], 3:] = 0  # a few rows carry these pairs

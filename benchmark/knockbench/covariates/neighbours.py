@@ -18,6 +18,7 @@ from knockbench.data.units import components
 
 ALL_PAIRS = 25_000  # more than a whole transcriptome
 _HALVED = (5000, 16)  # the columns, in all and for each row, from which half products save time
+_HALVED_ROWS = 256  # with fewer, half of a product says too little of the whole
 _BLOCK = 512  # columns; a block of their products stays in the cache
 _ROUNDS = 16  # of sorting the columns by their closest pivot
 _MOST_PIVOTS = 256
@@ -39,7 +40,7 @@ def nearest(columns: FloatArray, count: int) -> tuple[IntArray, FloatArray]:
     p, n = columns.shape
     lists = _Lists(np.full((p, count), -1), np.full((p, count), -1, np.float32), np.zeros(p, np.int64))
     head, tail = np.ascontiguousarray(columns, dtype=np.float32), np.empty((p, 0), np.float32)
-    if p > max(_HALVED[0], _HALVED[1] * n):
+    if n >= _HALVED_ROWS and p > max(_HALVED[0], _HALVED[1] * n):
         # After a random rotation each half holds its share of a product, also if a few rows carry it all.
         rotation = np.linalg.qr(np.random.default_rng(0).standard_normal((n, n)))[0].astype(np.float32)
         half = 32 * round(n / 64)  # a loop over a multiple of 32 has no slow remainder

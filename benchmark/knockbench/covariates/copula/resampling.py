@@ -16,6 +16,9 @@ from knockbench.data.blocks import column_blocks
 from knockbench.data.ranks import row_order
 
 _WINDOW = 12  # rows that exchange their errors; one of them keeps its own, on average
+# Random noise of this size orders rows with equal predictions. Otherwise the rows' order or a rounding error
+# would, and either can follow the variable's own value, which makes the copy nearly the original.
+_JITTER = 1e-3
 
 
 class Resampler:
@@ -50,8 +53,10 @@ class Resampler:
         lead = np.unique(group, return_index=True)[1][group]  # a group's errors move together
         self.rows = np.empty((q, n), np.min_scalar_type(n))
         self.subjects = np.empty((q, 0 if subject is None else subject.max() + 1), self.rows.dtype)
+        noise = _JITTER * np.random.default_rng(0).standard_normal(n + q, np.float32)
+        jitter = np.lib.stride_tricks.sliding_window_view(noise, n)  # a different stretch for each variable
         for part in column_blocks(n, q):
-            prediction = copula.scores(lead[part]) - error[lead[part]]
+            prediction = copula.scores(lead[part]) - error[lead[part]] + jitter[lead[part]]
             self.rows[part] = row_order(prediction)
             if subject is not None:
                 self.subjects[part] = row_order(subject_means(prediction, subject))
