@@ -6,7 +6,7 @@ fdr: 0.2
 replications: 100
 scenarios:
   - {scenario: ipss_bumps, name: n250, label: Bumps, n: 250}
-  - {scenario: ipss_bumps, name: n500, label: Bumps, n: 500}
+  - {scenario: ipss_bumps, name: n500, label: "Bumps (n = 500)", n: 500}
 methods:
   - knockoff_consensus
   - knockoff_forest

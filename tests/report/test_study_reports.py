@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -104,6 +105,13 @@ def test_a_swept_key_becomes_the_x_axis_or_panels(study, layout, x_label, pairs)
 def test_the_leaderboard_ranks_a_violator_below_a_weaker_method(study):
     ranking = [label.get_text() for label in study().figure("leaderboard").axes[0].get_yticklabels()]
     assert ranking[0] == "careful (offset = 0)" and ranking.index(ODD) > 0
+
+
+def test_long_names_on_the_leaderboard_do_not_overlap(study):
+    figure = study(maths=dict.fromkeys(ANSWERS, "a very long name " * 16)).figure("leaderboard")
+    figure.draw_without_rendering()
+    boxes = [label.get_window_extent() for label in figure.axes[0].get_yticklabels()]
+    assert len(boxes) == 4 and not any(above.overlaps(below) for above, below in pairwise(boxes))
 
 
 def test_the_picture_of_picks_counts_true_and_false_ones(study):

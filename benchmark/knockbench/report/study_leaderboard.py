@@ -18,6 +18,7 @@ from knockbench.study.verdicts import UNDECIDED, VIOLATED
 MOST_SETTINGS = 40
 _SHADE, _BROKEN, _NO_POWER = colormaps["Blues"], "#fbc8a0", "#e4e4e4"
 _WIDTH, _HEIGHT = 0.42, 0.33  # of a tile, in inches
+_LINE = 0.165  # of a method's name, in inches; tiles grow to hold the longest
 _BESIDE: dict[str, Any] = {"xytext": (44, 0), "textcoords": "offset points", "annotation_clip": False}
 _MARGIN: dict[str, Any] = {"fontsize": 7, "color": "0.3"}
 
@@ -33,8 +34,12 @@ def leaderboard(canvas: Canvas) -> Figure:
     lines = [
         (name, sets) for name, has in methods["sets"].items() for sets in ([False, True] if has else [False])
     ]
+    names = [
+        "with its sets" if sets else canvas.text(canvas.captions.methods[name], 42) for name, sets in lines
+    ]
+    height = max(_HEIGHT, _LINE * max(len(name.splitlines()) for name in names))
     widths = [rows["amplitude"].nunique() + 0.15 for _, rows in blocks]
-    figure = canvas.new_figure(max(7.5, 4.4 + _WIDTH * sum(widths)), 2.3 + _HEIGHT * len(lines))
+    figure = canvas.new_figure(max(7.5, 4.4 + _WIDTH * sum(widths)), 2.3 + height * len(lines))
     panel = figure.add_subplot()
     starts, bottom = np.cumsum([0, *widths]), len(lines) + 0.35
     for start, (_, rows) in zip(starts, blocks, strict=False):
@@ -60,9 +65,6 @@ def leaderboard(canvas: Canvas) -> Figure:
         rotation_mode="anchor",
         fontsize=7.5,
     )
-    names = [
-        "with its sets" if sets else canvas.text(canvas.captions.methods[name], 42) for name, sets in lines
-    ]
     panel.set_yticks(np.arange(len(lines)) + 0.5, names, fontsize=8)
     panel.text(-0.2, -0.12, "Amplitude", ha="right", **_MARGIN)
     panel.text(-0.2, bottom, "Most replications", ha="right", **_MARGIN)
