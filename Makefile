@@ -74,7 +74,7 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports
 
 speed: $(VENV)/.peers $(VENV)/.rivals $(VENV)/.formats
-	$(BIN)/python tests/speed/run.py $(ARGS)
+	$(BIN)/python benchmark/speed/run.py $(ARGS)
 
 $(VENV)/.base: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)

@@ -19,8 +19,8 @@ import knockbench as kb
 from knockbench.analysis.selection import default_method
 from knockbench.analysis.table import analyse, reported_method
 from knockbench.report.files import write_csv
-from knockbench.report.findings import describe
-from knockbench.report.selection import check_folder, write_selection
+from knockbench.report.table.findings import describe
+from knockbench.report.table.page import check_folder, write_selection
 from knockbench.tables.dataset import Request, load_dataset
 from knockbench.tables.files import Reading, read_table
 from knockbench.tables.names import counted

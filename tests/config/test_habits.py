@@ -12,7 +12,7 @@ from knockbench.config.interpolation import escape_text, resolve, unescape_text
 from knockbench.config.overrides import parse
 from knockbench.config.studies import load_study
 from knockbench.config.targets import instantiate
-from knockbench.study.plan import make_plan
+from knockbench.study.running.plan import make_plan
 
 
 def methods(*words):

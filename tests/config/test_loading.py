@@ -13,7 +13,7 @@ from knockbench.config.catalogue import Catalogue
 from knockbench.config.interpolation import literal, resolve
 from knockbench.config.methods import load_method
 from knockbench.config.studies import load_study
-from knockbench.study.plan import make_plan
+from knockbench.study.running.plan import make_plan
 
 
 @pytest.fixture

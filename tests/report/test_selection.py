@@ -18,10 +18,10 @@ from knockbench.analysis.table import analyse, reported_method
 from knockbench.contract.protocols import Method
 from knockbench.contract.results import Selection
 from knockbench.data.design import Design
-from knockbench.report.findings import describe
-from knockbench.report.selection import write_selection
-from knockbench.report.selection_plots import effect_axis
-from knockbench.report.wording import swap_sentence
+from knockbench.report.table.findings import describe
+from knockbench.report.table.page import write_selection
+from knockbench.report.table.plots import effect_axis
+from knockbench.report.table.wording import swap_sentence
 from knockbench.tables.dataset import Dataset
 from knockbench.tables.frames import Covariates
 from knockbench.tables.responses import Response

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from knockbench.errors import InputError
-from knockbench.report.selection_files import check_folder, write_both
+from knockbench.report.table.files import check_folder, write_both
 
 
 def contents(folder):

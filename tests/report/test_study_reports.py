@@ -8,13 +8,13 @@ import pytest
 from matplotlib.text import Text
 
 from knockbench.config.specs import FIGURE, TABLE
-from knockbench.report import study_tables as tables
 from knockbench.report.files import replacing, write_csv
-from knockbench.report.studies import StudyResult, plot_path, write_study
-from knockbench.report.study_canvas import method_colour
-from knockbench.study.records import DONE, FAILED, SKIPPED, Result
-from knockbench.study.store import open_store
-from knockbench.study.summary import summarise
+from knockbench.report.studies import tables
+from knockbench.report.studies.canvas import method_colour
+from knockbench.report.studies.outputs import StudyResult, plot_path, write_study
+from knockbench.study.scoring.summary import summarise
+from knockbench.study.store.database import open_store
+from knockbench.study.store.records import DONE, FAILED, SKIPPED, Result
 
 ODD = r"=<b>a$\oops$ & 5%_|</b>"
 ANSWERS = {

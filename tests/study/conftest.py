@@ -9,13 +9,13 @@ import yaml
 
 from knockbench.api.studies import still_missing
 from knockbench.config.studies import load_study
-from knockbench.report.studies import StudyResult
-from knockbench.study.description import check_plan
-from knockbench.study.own_measures import keep_own_measures
-from knockbench.study.plan import make_plan
-from knockbench.study.runner import accept_current, complete
-from knockbench.study.store import open_store
-from knockbench.study.summary import summarise
+from knockbench.report.studies.outputs import StudyResult
+from knockbench.study.running.description import check_plan
+from knockbench.study.running.plan import make_plan
+from knockbench.study.running.runner import accept_current, complete
+from knockbench.study.scoring.own_measures import keep_own_measures
+from knockbench.study.scoring.summary import summarise
+from knockbench.study.store.database import open_store
 
 TOYS = ["top", "from_global", "vandal", "choosy", "oracle", "threads", "Staged", "correlations", "adjusted"]
 TOYS += ["fussy", "leaky", "with_child"]

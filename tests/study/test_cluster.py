@@ -5,8 +5,8 @@ import sys
 import pytest
 
 import knockbench as kb
-from knockbench.study.cluster import connected
-from knockbench.study.crew import Run
+from knockbench.study.running.cluster import connected
+from knockbench.study.running.crew import Run
 
 distributed = pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 from knockbench.cli import main
-from knockbench.study.records import DONE, Result
-from knockbench.study.store import StoreError, open_store
+from knockbench.study.store.database import StoreError, open_store
+from knockbench.study.store.records import DONE, Result
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 SLOW = ["method.top.pause=0.02", "replications=30"]

@@ -5,8 +5,8 @@ import pytest
 
 import knockbench as kb
 from knockbench.data.design import Design
-from knockbench.study.scoring import score
-from knockbench.study.verdicts import judge, judge_both
+from knockbench.study.scoring.score import score
+from knockbench.study.scoring.verdicts import judge, judge_both
 
 
 def test_sets_reach_the_store_the_tables_and_the_verdict(lab):

@@ -6,11 +6,11 @@ from scipy import stats
 from sklearn.metrics import average_precision_score, f1_score, precision_recall_curve
 
 import knockbench as kb
-from knockbench.study import precision
-from knockbench.study.metrics import counted_measures, estimate
-from knockbench.study.records import DONE
-from knockbench.study.store import _ROW
-from knockbench.study.verdicts import judge
+from knockbench.study.scoring import precision
+from knockbench.study.scoring.metrics import counted_measures, estimate
+from knockbench.study.scoring.verdicts import judge
+from knockbench.study.store.database import _ROW
+from knockbench.study.store.records import DONE
 
 OWN = """
 def first_missed(selected, truth, weight=1):

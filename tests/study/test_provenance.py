@@ -5,8 +5,8 @@ from pathlib import Path
 
 import knockbench as kb
 from knockbench.cli import main
-from knockbench.study import provenance
-from knockbench.study.store import open_store
+from knockbench.study.store import provenance
+from knockbench.study.store.database import open_store
 
 ONE = ["replications=1", "amplitudes=[1]"]
 PLUGINS = {
@@ -103,7 +103,7 @@ def test_packaged_code_configs_and_packages_count_where_they_were_used(lab, monk
     assert stale_without("scikit-learn") == ["k_best"]
     assert set(stale_without("tables/files.py")) <= {"caller"}
     assert stale_without("report/style.py") == []
-    assert len(stale_without("study/seeds.py")) == len(stale_without("numpy")) == 4
+    assert len(stale_without("study/running/seeds.py")) == len(stale_without("numpy")) == 4
 
 
 def test_comments_in_packaged_code_do_not_count():

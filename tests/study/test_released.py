@@ -15,8 +15,8 @@ from knockbench.cli import main
 from knockbench.config.methods import load_method
 from knockbench.config.names import _RELEASED_PATHS
 from knockbench.config.targets import locate
-from knockbench.study.repair import mend
-from knockbench.study.store import open_store
+from knockbench.study.store.database import open_store
+from knockbench.study.store.repair import mend
 
 RELEASED = Path(__file__).with_name("released")
 

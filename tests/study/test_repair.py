@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knockbench.cli import main
-from knockbench.study import schema
-from knockbench.study.provenance import identity
-from knockbench.study.records import DONE, Result
-from knockbench.study.repair import is_damaged, mend
-from knockbench.study.store import FILE_NAME, open_store
+from knockbench.study.store import schema
+from knockbench.study.store.database import FILE_NAME, open_store
+from knockbench.study.store.provenance import identity
+from knockbench.study.store.records import DONE, Result
+from knockbench.study.store.repair import is_damaged, mend
 
 WRITTEN = {r: [r, r + 1, 2 * r + 5] for r in range(400)}
 

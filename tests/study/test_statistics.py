@@ -6,11 +6,11 @@ from scipy import stats
 
 import knockbench as kb
 from knockbench.data.design import Design
-from knockbench.study.records import DONE, FAILED, Result
-from knockbench.study.scoring import score
-from knockbench.study.store import open_store
-from knockbench.study.summary import summarise
-from knockbench.study.verdicts import judge
+from knockbench.study.scoring.score import score
+from knockbench.study.scoring.summary import summarise
+from knockbench.study.scoring.verdicts import judge
+from knockbench.study.store.database import open_store
+from knockbench.study.store.records import DONE, FAILED, Result
 
 
 @given(st.integers(0, 30), st.integers(0, 30).filter(bool))

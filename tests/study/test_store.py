@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import knockbench as kb
-from knockbench.study.provenance import identity
-from knockbench.study.records import DONE, FAILED, Result
-from knockbench.study.store import StoreError, open_store
+from knockbench.study.store.database import StoreError, open_store
+from knockbench.study.store.provenance import identity
+from knockbench.study.store.records import DONE, FAILED, Result
 
 
 def test_a_newer_or_foreign_file_is_refused_and_left_alone(tmp_path):

@@ -10,19 +10,19 @@ from typing import TYPE_CHECKING, Any
 
 from knockbench.config.studies import load_study
 from knockbench.errors import InputError
-from knockbench.study.description import check_plan
-from knockbench.study.merge import merge_stores
-from knockbench.study.own_measures import keep_own_measures
-from knockbench.study.plan import Missing, Plan, make_plan
-from knockbench.study.provenance import Snapshot, file_digest
-from knockbench.study.records import FAILED, Result
-from knockbench.study.repair import mend
-from knockbench.study.runner import accept_current, complete, find_missing
-from knockbench.study.store import FILE_NAME, Store, open_store
+from knockbench.study.running.description import check_plan
+from knockbench.study.running.plan import Missing, Plan, make_plan
+from knockbench.study.running.runner import accept_current, complete, find_missing
+from knockbench.study.scoring.own_measures import keep_own_measures
+from knockbench.study.store.database import FILE_NAME, Store, open_store
+from knockbench.study.store.merge import merge_stores
+from knockbench.study.store.provenance import Snapshot, file_digest
+from knockbench.study.store.records import FAILED, Result
+from knockbench.study.store.repair import mend
 
 if TYPE_CHECKING:
-    from knockbench.report.studies import StudyResult
-    from knockbench.study.replay import Replay
+    from knockbench.report.studies.outputs import StudyResult
+    from knockbench.study.running.replay import Replay
 
 _NAMED = 3  # changed files in a message
 
@@ -86,7 +86,7 @@ def replay(
     Replay
         With `X` (n, p), `y` (n,), `truth`, and `selections` and `errors` by method.
     """
-    from knockbench.study.replay import replay_cells
+    from knockbench.study.running.replay import replay_cells
 
     plan = make_plan(load_study(study, overrides, config_dir))
     check_plan(plan)
@@ -95,7 +95,7 @@ def replay(
 
 def checked(plan: Plan) -> dict[str, Any]:
     """Refuse whatever would fail later. Returns the study's record."""
-    from knockbench.report.studies import check_presentation
+    from knockbench.report.studies.outputs import check_presentation
 
     record = check_plan(plan)
     check_presentation(record, plan.study.out / "results" / plan.study.name)
@@ -161,8 +161,8 @@ def _find_store(given: str | Path) -> tuple[Path, str | None]:
 
 
 def _write(store: Store, record: dict[str, Any], results: Path, notes: list[str]) -> "StudyResult":
-    from knockbench.report.studies import StudyResult, write_study
-    from knockbench.study.summary import summarise
+    from knockbench.report.studies.outputs import StudyResult, write_study
+    from knockbench.study.scoring.summary import summarise
 
     home = results.resolve() / record["name"]
     now = Snapshot([os.path.normpath(home / folder) for folder in record["folders"]])

@@ -1,4 +1,4 @@
-"""The commands for a user's own table: `select` and `audit`."""
+"""The commands for a user's own table."""
 
 import argparse
 import shlex
@@ -11,24 +11,21 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from knockbench.cli import studies
 from knockbench.errors import InputError
 
-_READING = ("id", "drop", "transpose", "header_row", "missing", "decimal", "transform")
-_OF_OUTCOME = ("event", "event_value", "outcome_file", "outcome_type", "entry", "censor_time")
 _INTERVAL = 15  # seconds of silence after which a user wonders whether the command hangs
 
 
 def add_commands(subparsers: Any) -> None:
-    """Add `select` and `audit`."""
+    """Add `select`."""
     select = subparsers.add_parser(
         "select",
         help="select variables in your own table, and write a report",
         description="Select the variables that matter for an outcome. "
         "Words such as draws=10 or offset=0 set the method.",
     )
-    _add_table(select)
-    _add_outcome(select, required=True)
+    add_table(select)
+    add_outcome(select, required=True)
     option = select.add_argument_group("the study's design").add_argument
     _add_list(option, "--adjust", "COL", "a covariate to condition on and never select")
     _add_list(option, "--categorical", "COL", "a column to read as unordered labels")
@@ -44,25 +41,8 @@ def add_commands(subparsers: Any) -> None:
     option("--out", default=".", metavar="DIR", help="where variables.csv and report.html go (default: .)")
     select.set_defaults(func=_select)
 
-    audit = subparsers.add_parser(
-        "audit",
-        help="measure each method's FDR and power on your own covariates",
-        description="Plant known signals in a table's covariates and run a study there. "
-        "It takes the keys of run, such as replications=50 or scenario.k=20.",
-    )
-    _add_table(audit)
-    _add_outcome(audit, required=False)
-    audit.add_argument(
-        "--rows", type=int, metavar="N", help="plan a study of N rows, drawn from a model of yours"
-    )
-    audit.add_argument("--out", metavar="DIR", help="where the results go (default: results/audit)")
-    audit.add_argument("--config-dir", metavar="DIR", help="a folder with your own methods")
-    audit.add_argument("--dry-run", action="store_true", help="read the table and show the plan only")
-    audit.add_argument("-m", "--multirun", action="store_true", help=argparse.SUPPRESS)
-    audit.set_defaults(func=_audit)
 
-
-def _add_table(parser: argparse.ArgumentParser) -> None:
+def add_table(parser: argparse.ArgumentParser) -> None:
     formats = "text (also .gz), Excel, Parquet, GEO, GCT, SAS, Stata, SPSS, .h5ad or PLINK .bed"
     parser.add_argument("table", metavar="TABLE", help=formats)
     option = parser.add_argument_group("reading the table").add_argument
@@ -76,7 +56,7 @@ def _add_table(parser: argparse.ArgumentParser) -> None:
     option("--transform", choices=["log-cpm", "clr"], help="allow for the depth of sequencing counts")
 
 
-def _add_outcome(parser: argparse.ArgumentParser, required: bool) -> None:
+def add_outcome(parser: argparse.ArgumentParser, required: bool) -> None:
     option = parser.add_argument_group("the outcome").add_argument
     option("--outcome", required=required, metavar="COL", help="the outcome; for survival, the time")
     option("--outcome-file", metavar="FILE", help="a second table with the outcome, joined by identifier")
@@ -108,7 +88,7 @@ def _showing_progress(work: str) -> Iterator[None]:
         done.set()
 
 
-def _say(text: str) -> None:
+def say(text: str) -> None:
     """Print a line, with any character that a terminal would obey as an escape."""
     print("".join(char if char.isprintable() else ascii(char)[1:-1] for char in text), flush=True)
 
@@ -125,25 +105,25 @@ def _select(args: argparse.Namespace) -> int:
     data = load_dataset(Request(**{**named, "groups": None if clustered else args.groups}))
 
     from knockbench.analysis.table import analyse, reported_method
-    from knockbench.report.findings import describe, facts
-    from knockbench.report.selection import check_folder, write_selection
+    from knockbench.report.table.findings import describe, facts
+    from knockbench.report.table.page import check_folder, write_selection
 
     name = args.method or default_method()
     spec = reported_method(name, args.overrides, args.config_dir, clustered)
     folder = Path(args.out).expanduser()
     check_folder(folder)
     for note in data.notes:
-        _say(f"Note: {note}")
+        say(f"Note: {note}")
     for label, fact in [*facts(data), ("Method", name)]:
-        _say(f"{label}: {fact}")
+        say(f"{label}: {fact}")
     with _showing_progress("Selecting"):
         analysis = analyse(data, spec, args.fdr, args.seed, overwrite=True)
     findings = describe(analysis, _command(args, list(named)))
     write_selection(findings, folder)
 
     for line in findings.lines:
-        _say(line)
-    _say(f"Wrote {folder / 'variables.csv'} and {folder / 'report.html'}")
+        say(line)
+    say(f"Wrote {folder / 'variables.csv'} and {folder / 'report.html'}")
     return 0
 
 
@@ -159,24 +139,3 @@ def _command(args: argparse.Namespace, options: list[str]) -> str:
                 shown = Path(value).name if name in ("outcome_file", "groups", "config_dir") else value
                 words += [f"{flag}={shown}"] if shown.startswith("-") else [flag, shown]
     return shlex.join([*words, *args.overrides])
-
-
-def _audit(args: argparse.Namespace) -> int:
-    from knockbench.analysis.audit import audit_overrides, check_table
-    from knockbench.report.wording import swap_sentence
-    from knockbench.tables.dataset import Request, load_dataset
-
-    table = {name: getattr(args, name) for name in _READING} | {"only": args.columns}
-    outcome = None
-    if args.outcome:
-        known = {field.name for field in fields(Request)} & vars(args).keys()
-        data = load_dataset(Request(**{name: getattr(args, name) for name in known}))
-        _say(f"Outcome: {data.response.name!r} is {data.response.description}")
-        outcome, table["drop"] = data.response.outcome, [*args.drop, *data.of_outcome]
-    elif any(getattr(args, name) for name in _OF_OUTCOME):
-        raise InputError("the options that describe an outcome need --outcome")
-    words = [*audit_overrides(outcome, rows=args.rows, out=args.out), *args.overrides]
-    status = studies.run("audit", words, args.config_dir, args.dry_run, {"path": args.table, **table})
-    if not args.dry_run:
-        _say(f"Knockoffs: {swap_sentence(check_table(args.table, table))}")
-    return status

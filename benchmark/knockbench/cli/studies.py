@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from knockbench.report.studies import StudyResult
+    from knockbench.report.studies.outputs import StudyResult
 
 KEYS = """keys:
   scenarios=[..]  methods=[..]  amplitudes=[..]  replications  fdr  seed  jobs  name  out  time_limit
@@ -60,9 +60,9 @@ def run(
     """Run a study and print its tables. `scenario` holds plain values, such as a table's `path` and `id`."""
     from knockbench.api.studies import carry_out, checked, still_missing
     from knockbench.config.studies import load_study
-    from knockbench.study.description import memory_needed
-    from knockbench.study.plan import make_plan
-    from knockbench.study.repair import mend
+    from knockbench.study.running.description import memory_needed
+    from knockbench.study.running.plan import make_plan
+    from knockbench.study.store.repair import mend
 
     plan = make_plan(load_study(study, overrides, config_dir, scenario))
     record = checked(plan)
@@ -132,8 +132,8 @@ def _merge(args: argparse.Namespace) -> int:
 def _show(result: "StudyResult") -> None:
     """Print the tables, and then the notes, the warnings and the failures."""
     from knockbench.api.studies import warning_lines
-    from knockbench.report import study_tables as tables
-    from knockbench.report.studies import plot_path
+    from knockbench.report.studies import tables
+    from knockbench.report.studies.outputs import plot_path
 
     for table in tables.summary_tables(result, by_name=True):
         print(f"\n{tables.as_terminal(table)}")

@@ -18,6 +18,14 @@ class Match(NamedTuple):
     own: FloatArray  # (columns,): of a variable with its own knockoff
 
 
+class Term(NamedTuple):
+    """One effect in a fitted model of the outcome."""
+
+    columns: tuple[int, ...]  # one position, or the two of a product
+    shape: str  # "line", "curve", "levels", "product", or "modifier" for a change in the treatment's effect
+    inclusion: float  # its posterior probability
+
+
 def _per_column(absent: float) -> Any:
     """A result with one value a column. A column that the method never saw gets `absent`."""
     return field(default=None, metadata={"absent": absent})
@@ -49,6 +57,14 @@ class Selection:
         The least score that is selected, where scores below its negative estimate the errors.
     match : Match
         How well the knockoffs imitate the data.
+    terms : list of Term
+        The effects in the method's own model of the outcome, the likeliest first.
+    table_p_value : float
+        That of a test that the columns, taken together, do not predict the outcome.
+    remarks : list of str
+        Sentences on what the fit did that a reader must know, such as a change of the outcome's scale.
+    converged : bool
+        False if a sampler stopped at its limit.
     """
 
     selected: IntArray
@@ -62,6 +78,10 @@ class Selection:
     stability: FloatArray | None = _per_column(0)
     threshold: float | None = None
     match: Match | None = None
+    terms: Sequence[Term] = ()
+    table_p_value: float | None = None
+    remarks: Sequence[str] = ()
+    converged: bool = True
 
     def __post_init__(self) -> None:
         shown = {name: getattr(self, name) for name in PER_COLUMN if name != "scores"}
@@ -92,7 +112,9 @@ class Selection:
             for key, value in self.details.items()
         }
         sets = [columns[members] for members in self.sets]
-        return replace(self, selected=columns[self.selected], details=details, sets=sets, **known)
+        terms = [term._replace(columns=tuple(columns[list(term.columns)].tolist())) for term in self.terms]
+        selected = columns[self.selected]
+        return replace(self, selected=selected, details=details, sets=sets, terms=terms, **known)
 
 
 PER_COLUMN = {each.name: each.metadata["absent"] for each in fields(Selection) if each.metadata}
