@@ -1,5 +1,6 @@
 """The two ways in which knockbench declines to answer, and the parts of their messages."""
 
+import shlex
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -43,3 +44,12 @@ def one_line(error: BaseException) -> str:
     """An exception as one line, with its type unless knockbench raised it on purpose."""
     message = " ".join(str(error).split())
     return message if isinstance(error, InputError) else f"{type(error).__name__}: {message}".rstrip(": ")
+
+
+def install_command(extra: str) -> str:
+    """The command that adds an extra. It names the packages, so it works wherever knockbench came from."""
+    from importlib.metadata import requires
+
+    requirements = [line.partition(";") for line in requires("knockbench") or ()]
+    packages = [package.strip() for package, _, marker in requirements if f'extra == "{extra}"' in marker]
+    return shlex.join(["pip", "install", *packages])
