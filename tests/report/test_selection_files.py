@@ -4,7 +4,11 @@ from pathlib import Path
 import pytest
 
 from knockbench.errors import InputError
-from knockbench.report.table.files import check_folder, write_both
+from knockbench.report.table.files import check_folder, write_files
+
+
+def write_both(table, page, folder):
+    write_files({"variables.csv": table}, page, folder)
 
 
 def contents(folder):
@@ -18,6 +22,15 @@ def test_a_run_replaces_an_earlier_one(tmp_path):
     write_both("c\n", "<p>3</p>", tmp_path)
     found = contents(tmp_path)
     assert len(found) == 2 and found["variables.csv"] == b"c\n" and found["report.html"].startswith(b"<p>3")
+
+
+def test_an_earlier_runs_further_files_go_unless_edited_or_spared(tmp_path):
+    write_files(dict.fromkeys(["variables.csv", "stale.csv", "edited.csv", "read.yaml"], "1"), "", tmp_path)
+    (tmp_path / "edited.csv").write_text("mine")
+    with pytest.raises(InputError, match="will not replace edited.csv in"):
+        check_folder(tmp_path, ["variables.csv", "stale.csv", "edited.csv"])
+    write_files({"variables.csv": "2"}, "", tmp_path, spare=["read.yaml"])
+    assert set(contents(tmp_path)) == {"variables.csv", "report.html", "edited.csv", "read.yaml"}
 
 
 def link(path):

@@ -1,7 +1,7 @@
 """The page of one selection."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from knockbench.analysis.table import Analysis
 from knockbench.report.files import inert
 from knockbench.report.pages import render
 from knockbench.report.table import plots, wording
-from knockbench.report.table.files import check_folder, write_both
+from knockbench.report.table.files import TABLE, check_folder, write_files
 from knockbench.report.table.findings import Findings, facts
 from knockbench.report.table.measure import Measure
 from knockbench.report.table.methods import methods_paragraph
@@ -51,13 +51,23 @@ class Forest(NamedTuple):
     axis: plots.Axis
 
 
-def write_selection(findings: Findings, folder: Path) -> None:
-    """Write variables.csv and report.html."""
+def write_selection(
+    findings: Findings,
+    folder: Path,
+    files: Mapping[str, str] | None = None,
+    sections: Sequence[str] = (),
+    spare: Collection[str] = (),
+) -> None:
+    """Write variables.csv and report.html, and any further `files`: their texts, by name.
+
+    `sections` are pieces of HTML, each from a template and with its own heading, to go before the methods
+    paragraph. `spare` is as in `write_files`.
+    """
     table = inert(findings.variables).to_csv(index=False, lineterminator="\n")
-    write_both(table, _page(findings), folder)
+    write_files({TABLE: table, **(files or {})}, _page(findings, sections), folder, spare=spare)
 
 
-def _page(findings: Findings) -> str:
+def _page(findings: Findings, sections: Sequence[str]) -> str:
     analysis, account = findings.analysis, findings.account
     data, found, measure = analysis.data, analysis.found, Measure(analysis.data)
     assert found.scores is not None
@@ -88,6 +98,7 @@ def _page(findings: Findings) -> str:
             j for j in np.argsort(-np.abs(found.scores), kind="stable")[:_MOST_SCORES] if found.scores[j]
         ],
         **_knockoffs(analysis),
+        "sections": sections,
         "facts": facts(data),
         "methods": methods_paragraph(analysis, account, list(findings.warnings)),
         "captions": {
