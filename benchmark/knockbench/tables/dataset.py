@@ -77,6 +77,8 @@ def load_dataset(request: Request) -> Dataset:
     data, _ = assemble(table, response, roles, gone, reasons, categorical, request.transform, notes)
     groups = read_groups(request.groups, data.covariates.names, notes) if request.groups else None
     parts = positions(table, given(request.outcome, request.event, request.entry, request.censor_time))
+    keys = filter(identifiers.is_unique, identifiers.key_columns(table, request.id))
+    data = replace(data, identifiers=next((key.labels.tolist() for key in keys), None))
     return replace(data, groups=groups, of_outcome=[table.names[j] for j in [*parts, *leaking]])
 
 

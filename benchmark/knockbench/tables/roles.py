@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -42,6 +42,12 @@ class Dataset:
     strata: Covariates | None = None  # likewise
     transform: str | None = None
     of_outcome: Sequence[str] = ()  # the table's columns that hold the outcome, or give it away
+    labels: Mapping[str, str] = field(default_factory=dict)  # by a column's name, if it has one
+    units: Mapping[str, str] = field(default_factory=dict)  # likewise
+    identifiers: Sequence[str] | None = None  # one label a row
+    lines: IntArray | None = None  # (n,): each row's place in the user's file
+    line_unit: str = "row"  # what `lines` counts: "line", "row", "column" or "position"
+    schema: Any = None  # how the table was read
 
     @property
     def design(self) -> Design:
@@ -110,7 +116,7 @@ def assemble(
         )
         adjust = _with_slope(adjust, "log depth", depths)
     data = Dataset(covariates, response, adjust, arms, None, notes, warnings, subject, strata, transform)
-    return data, kept
+    return replace(data, lines=table.origin.places, line_unit=table.origin.unit), kept
 
 
 def check_rows(n: int, notes: Sequence[str] = ()) -> None:
