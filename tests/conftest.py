@@ -15,6 +15,14 @@ def one_thread():
         yield
 
 
+@pytest.fixture(autouse=True, scope="session")
+def no_downloads(tmp_path_factory):
+    """With a data folder nothing is downloaded. This one is empty, so scenarios that need it are skipped."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("KNOCKBENCH_DATA", str(tmp_path_factory.mktemp("no_data")))
+        yield
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)

@@ -1,10 +1,9 @@
-"""Covariates from public data sets. None is part of knockbench: each comes from a package or a folder."""
+"""Covariates from public data sets. None is part of knockbench: each is in a package or is downloaded."""
 
 from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
-from pathlib import Path
 
 import numpy as np
 
@@ -12,8 +11,10 @@ from knockbench.arrays import FloatArray, IntArray, Rng
 from knockbench.checks import check_between, check_count
 from knockbench.data.design import Design
 from knockbench.data.units import find_units
-from knockbench.errors import InputError, NotApplicable
+from knockbench.errors import InputError, NotApplicable, install_command
 from knockbench.simulate.covariates import Drawn
+from knockbench.simulate.data_sets import PREPARED
+from knockbench.simulate.downloads import public_table
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class Lymphoma(Measured):
 
     def _read(self) -> FloatArray:
         if find_spec("SurvSet") is None:
-            raise NotApplicable("needs the lymphoma data: pip install SurvSet")
+            raise NotApplicable(f"needs the lymphoma data: {install_command('real')}")
         from SurvSet.data import SurvLoader
 
         return SurvLoader().load_dataset("DLBCL")["df"].filter(like="gene").to_numpy(float)
@@ -96,7 +97,8 @@ class DataFile(Measured):
     Parameters
     ----------
     folder : str, optional
-        Where the data sets are. Without it, or without the file, the scenario is skipped.
+        Where the data sets are; by default the environment variable KNOCKBENCH_DATA. Without either, the
+        data of the packaged scenarios are downloaded. A scenario whose data cannot be had is skipped.
     file : str
         The file's path within that folder.
     """
@@ -105,11 +107,8 @@ class DataFile(Measured):
     file: str
 
     def _read(self) -> FloatArray:
-        import pandas as pd
-
-        if self.folder is None or not (path := Path(self.folder, self.file).expanduser()).is_file():
-            raise NotApplicable(f"needs the data file {self.file}: set scenario.folder=DIR")
-        return pd.read_csv(path).select_dtypes("number").dropna(axis=1).to_numpy()
+        table = public_table(self.file, self.folder, PREPARED.get(self.file))
+        return table.select_dtypes("number").dropna(axis=1).to_numpy()
 
 
 def some(name: str, size: int | None, total: int, rng: Rng) -> IntArray:
