@@ -28,7 +28,7 @@ SAVED: dict[str, Any] = {
     "figure": FIGURE,
     "table": TABLE,
 }
-DEFAULTS = SAVED | {"jobs": None, "out": ".", "runner": "local", "replication_range": None}
+DEFAULTS = SAVED | {"jobs": None, "out": ".", "runner": "local", "replication_range": None, "shard": None}
 _ENTRIES = ("scenarios", "methods")
 _LISTS = (
     *_ENTRIES,
@@ -38,12 +38,17 @@ _LISTS = (
     "replication_range",
     "figure.size",
     "figure.measures",
+    "figure.methods",
+    "figure.rows",
+    "figure.columns",
     "table.rows",
     "table.columns",
     "table.measures",
 )
-_KEYS = (*DEFAULTS, *_ENTRIES, "amplitudes", "scenario", "method", "sweep")
-_BY_NAME = ("limits", "labels", "math_labels")  # mappings whose keys can hold dots, as scenario.rho does
+_KEYS = (*DEFAULTS, *_ENTRIES, "amplitudes", "scenario", "method", "sweep", "vary")
+_GROUPS = ("scenario", "method", "runner", "figure", "table", "vary")  # the keys that have keys under them
+# Mappings whose keys can hold dots, as scenario.rho does.
+_BY_NAME = ("limits", "labels", "math_labels", "markers")
 
 
 @dataclass
@@ -54,12 +59,13 @@ class Draft:
     scenarios: list[Entry] = field(default_factory=list)
     methods: list[Entry] = field(default_factory=list)
     changes: list[tuple[str, Any]] = field(default_factory=list)  # keys under scenario., method. and runner.
-    sweep: dict[str, list[Any]] = field(default_factory=dict)
+    sweep: dict[str, list[Any]] = field(default_factory=dict)  # every combination of these is run
+    vary: dict[str, list[Any]] = field(default_factory=dict)  # these leave the baseline one at a time
 
     def set(self, key: str, value: Any) -> None:
         """Give a key its value."""
         head, _, rest = key.partition(".")
-        if head not in _KEYS or (rest and head not in ("scenario", "method", "runner", "figure", "table")):
+        if head not in _KEYS or (rest and head not in _GROUPS):
             raise unknown("key", key, [*_KEYS, *(f"scenario.{each}" for each in ("n", "p", "k", "rho"))])
         swept = self.sweep.pop(key, None)
         if value is Absent.DELETED and (swept or not (rest and head in ("scenario", "method", "runner"))):
@@ -69,14 +75,19 @@ class Draft:
         elif key == "amplitudes":
             if value is not None:
                 self.changes.append(("scenario.amplitudes", value))
-        elif key in ("scenario", "method", "sweep") or (head == "method" and "." not in rest):
+        elif key in ("scenario", "method", "sweep", "vary") or (head == "method" and "." not in rest):
             if not isinstance(value, dict | None):
-                raise InputError(f"{key} takes keys and values; to choose, give {head}s=[...]")
+                hint = ", as in {scenario.n: [100, 200]}"
+                hint = hint if key in ("sweep", "vary") else f"; to choose, give {head}s=[...]"
+                raise InputError(f"{key} takes keys and values{hint}")
             for inner, each in (value or {}).items():
                 if key == "sweep":
-                    self.vary(str(inner), as_list(each))
+                    self.add_sweep(str(inner), as_list(each))
                 else:
                     self.set(f"{key}.{inner}", each)
+        elif head == "vary":
+            factor = _factor(rest)
+            self.vary[factor] = self._levels(factor, as_list(value), "varied")
         elif head in ("figure", "table"):
             self._set_look(head, rest, value)
         elif rest:
@@ -84,17 +95,12 @@ class Draft:
         else:
             assign(self.values, key, value)
 
-    def vary(self, key: str, values: list[Any]) -> None:
+    def add_sweep(self, key: str, values: list[Any]) -> None:
         """Add a sweep axis. For a key that takes a list, the values are that list."""
-        if key in _LISTS or key.startswith("figure.limits."):
-            return self.set(key, values)
-        if key not in ("fdr", "seed") and not key.startswith(("scenario.", "method.")):
-            deepcopy(self).set(key, values[0] if values else None)
-            raise InputError(f"{key} cannot be swept; fdr, seed, scenario.KEY and method.NAME.KEY can")
-        if not values or any(value in values[:place] for place, value in enumerate(values)):
-            raise InputError(f"a sweep of {key} needs different values, not {values}")
-        self.sweep[key] = values
-        return None
+        if key in _LISTS or key.startswith(("figure.limits.", "vary.")):
+            self.set(key, values)
+        else:
+            self.sweep[key] = self._levels(key, values, "swept")
 
     def override(self, given: Override, catalogue: Catalogue) -> None:
         """Apply a word of the command line. On a list, `+` adds to it and `~` removes from it."""
@@ -114,7 +120,7 @@ class Draft:
         elif key == "metrics" and given.prefix == "+":
             self.set(key, as_list(self.values[key]) + as_list(value))
         elif given.sweep:
-            self.vary(key, value)
+            self.add_sweep(key, value)
         elif key in ("scenario.path", "scenario.folder") and value and value is not Absent.DELETED:
             self.set(key, str(Path(str(value)).expanduser().absolute()))
         else:
@@ -123,6 +129,18 @@ class Draft:
     def under(self, prefix: str) -> list[tuple[str, Any]]:
         """The changes whose keys start with a prefix, without it."""
         return [(key.removeprefix(prefix), value) for key, value in self.changes if key.startswith(prefix)]
+
+    def _levels(self, key: str, values: list[Any], verb: str) -> list[Any]:
+        """The values of a key that is to be swept or varied, once they are checked."""
+        own = ("fdr", "seed", "amplitude") if verb == "varied" else ("fdr", "seed")
+        if key not in own and not key.startswith(("scenario.", "method.")):
+            deepcopy(self).set(key, values[0] if values else None)  # a misspelt key gets its own message
+            raise InputError(
+                f"{key} cannot be {verb}; {', '.join(own)}, scenario.KEY and method.NAME.KEY can"
+            )
+        if not values or any(value in values[:place] for place, value in enumerate(values)):
+            raise InputError(f"to be {verb}, {key} needs different values, not {values}")
+        return values
 
     def _set_look(self, group: str, key: str, value: Any) -> None:
         name, _, inner = key.partition(".")
@@ -149,9 +167,17 @@ class Draft:
             self.values[head][rest] = deepcopy(SAVED[head][rest])
         elif key in DEFAULTS:
             self.values[key] = deepcopy(DEFAULTS[key])
-        elif key == "sweep":
-            self.sweep.clear()
+        elif key in ("sweep", "vary"):
+            getattr(self, key).clear()
+        elif head == "vary":
+            if self.vary.pop(_factor(rest), None) is None:
+                raise unknown("varied key", rest, self.vary)
         elif key in ("scenario", "method"):
             self.changes = [change for change in self.changes if not change[0].startswith(f"{key}.")]
         elif key in (*_ENTRIES, "amplitudes"):
             raise InputError(f"a study needs {key}; give {key}=[...], or drop a method with ~methods=NAME")
+
+
+def _factor(key: str) -> str:
+    """A key of `vary`, under one name however the amplitude is spelt."""
+    return "amplitude" if key in ("amplitudes", "scenario.amplitudes") else key

@@ -1,4 +1,4 @@
-"""Filling in `${...}`, everywhere but in titles, labels and descriptions."""
+"""Filling in `${...}`, everywhere but in titles, labels, notes and descriptions."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -10,7 +10,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from knockbench.errors import InputError
 
-TEXT_KEYS = ("title", "description", "label", "labels", "math_label", "math_labels")
+TEXT_KEYS = ("title", "description", "note", "label", "labels", "math_label", "math_labels")
 
 
 def literal(value: Any) -> Any:

@@ -19,7 +19,7 @@ from knockbench.config.sources import code_digest, module_file, search_path
 from knockbench.errors import InputError, one_line
 
 PREFIX = "__live__."
-_LISTS = ("amplitudes", "sweep")  # under these keys an array is a list of values, and no object
+_LISTS = ("amplitudes", "sweep", "vary")  # under these keys an array is a list of values, and no object
 
 
 class Live(NamedTuple):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from knockbench.config.catalogue import Catalogue, has_target
+from knockbench.config.formulas import with_formulas
 from knockbench.config.interpolation import literal, resolve
 from knockbench.config.live import plain_name
 from knockbench.config.names import shortened
@@ -50,7 +51,7 @@ def method_spec(
         written = shortened(written)
         scripts = _located_scripts(written, homes)
         _located_scripts(default, homes)
-        config = resolve(written, study)
+        config = resolve(with_formulas(written), study)
         if not has_target(config):
             raise InputError("it has no _target_")
         settings = {key: value for key, value in config.items() if key not in _META}

@@ -20,7 +20,7 @@ from knockbench.errors import InputError, unknown
 MOST_POINTS = 1000
 # Paths, names and addresses hold characters that the grammar refuses or reads as numbers.
 _PATHS = ("out", "name", "runner.address", "scenario.path", "scenario.folder", "figure.style")
-_WORDS = re.compile(r"title|description|.*\.math_label|figure\.(math_)?labels\..*")
+_WORDS = re.compile(r"title|description|scenario\.note|.*\.math_label|figure\.(math_)?labels\..*")
 _RANGE = re.compile(r"""("[^"]*"|'[^']*')|\brange\([^()]*\)""")
 
 

@@ -56,6 +56,7 @@ def saved_yaml(draft: Draft, values: dict[str, Any], points: list[Point], catalo
         "table": {key: value for key, value in draft.values["table"].items() if value != SAVED["table"][key]},
         "config_dir": [portable(folder, out, catalogue.folders) for folder in folders],
         "sweep": draft.sweep,
+        "vary": draft.vary,
         "scenarios": scenarios,
         "methods": methods,
     }

@@ -8,6 +8,7 @@ from typing import Any
 
 from knockbench.checks import check_between
 from knockbench.config.catalogue import PARTS, Catalogue, has_target
+from knockbench.config.formulas import with_formulas
 from knockbench.config.interpolation import literal, resolve
 from knockbench.config.methods import as_list, differences, listed_files
 from knockbench.config.names import shortened
@@ -15,7 +16,7 @@ from knockbench.config.overrides import Absent, assign
 from knockbench.config.specs import ScenarioSpec, about
 from knockbench.errors import InputError, unknown
 
-_OWN = (*PARTS, "amplitudes", "description", "label", "math_label", "files")
+_OWN = (*PARTS, "amplitudes", "description", "note", "label", "math_label", "files")
 # How a table is read, which no heading shows.
 _READING = ("path", "id", "drop", "transpose", "header_row", "only", "missing", "transform", "decimal")
 
@@ -63,6 +64,7 @@ def scenario_spec(
             folders=catalogue.import_folders(),
             written=written,
             amplitudes=_amplitudes(config.get("amplitudes")),
+            note=" ".join(str(config.get("note") or "").split()),
         )
 
 
@@ -94,7 +96,7 @@ def shared_keys(scenarios: Sequence[dict[str, Any]]) -> dict[str, Any]:
 def _resolved(config: dict[str, Any], study: Mapping[str, Any] | None) -> dict[str, Any]:
     """A routed config in which `${n}` and `${scenario.n}` are filled in, like the keys of `study`."""
     flat = {key: f"${{{part}.{key}}}" for part in PARTS for key in config[part] if str(key).isidentifier()}
-    return resolve(config, {**flat, **(study or {}), "scenario": flat})
+    return resolve(with_formulas(config), {**flat, **(study or {}), "scenario": flat})
 
 
 def _changed(

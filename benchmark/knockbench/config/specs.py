@@ -18,13 +18,27 @@ FIGURE: dict[str, Any] = {
     "kind": "curves",
     "x": None,
     "measures": None,
+    "methods": None,
+    "rows": None,
+    "columns": None,
+    "xscale": None,
+    "yscale": None,
     "style": None,
     "size": None,
     "limits": {},
     "labels": {},
     "math_labels": {},
+    "markers": {},
 }
-TABLE: dict[str, Any] = {"rows": None, "columns": None, "measures": None, "digits": 2}
+TABLE: dict[str, Any] = {
+    "rows": None,
+    "columns": None,
+    "measures": None,
+    "digits": 2,
+    "reference": None,
+    "fdr": None,
+    "width": 4.77,  # inches: the line of LaTeX's article class
+}
 
 
 @contextmanager
@@ -84,6 +98,7 @@ class ScenarioSpec(Spec):
     """A scenario, whose settings are its covariates, signal and outcome."""
 
     amplitudes: tuple[float, ...]
+    note: str = ""  # what a reader of its results must know; every table and figure prints it
 
     def check(self) -> list[str]:
         """Build the parts, so that bad settings are refused. Returns any notes on a table that was read."""
@@ -101,13 +116,14 @@ class ScenarioSpec(Spec):
 
 @dataclass(frozen=True)
 class Point:
-    """One point of a sweep. A study without a sweep has one point."""
+    """One point of a study's design. A study without `sweep` or `vary` has one point."""
 
-    values: dict[str, Any]  # by swept key
+    values: dict[str, Any]  # of the swept keys, and of the key that is varied here
     fdr: float
     seed: int
     scenarios: list[ScenarioSpec]
     methods: list[MethodSpec]
+    varied: str | None = None  # the key of `vary` that leaves its baseline here
 
 
 @dataclass(frozen=True)
@@ -117,9 +133,11 @@ class StudySpec:
     name: str
     title: str
     points: list[Point]
+    fdr: float  # the study's own target, whatever others it sweeps
     replications: int
     planned: dict[tuple[str, str], int]  # the replications of each scenario and method, after their caps
     replication_range: range  # those that this machine is to compute
+    shard: tuple[int, int] | None  # (3, 10) for the third of ten, which gives that range
     precision: float | None
     tolerance: float
     metrics: list[Any]  # names, or the settings of the user's functions

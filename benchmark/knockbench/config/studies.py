@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from itertools import product
@@ -49,7 +49,7 @@ def load_study(
     for override in given:
         draft.override(override, catalogue)
     added = [change for change in draft.changes if change not in as_filed.changes]
-    _check_methods(draft, [], [*added, *draft.sweep.items()])
+    _check_methods(draft, [], [*added, *draft.sweep.items(), *draft.vary.items()])
 
     points, values = _expanded(draft, catalogue, common)
     listed = [entry.name for entry in (*as_filed.scenarios, *draft.scenarios)] + [
@@ -74,17 +74,20 @@ def load_study(
     sheet = values["figure"]["style"]
     if sheet and Path(sheet).is_absolute():
         values["figure"] |= {"style": portable(sheet, values["out"], catalogue.folders)}
+    baseline = _point(draft, catalogue, common, {key: each[0] for key, each in draft.sweep.items()})
+    if "amplitude" in draft.vary and any(len(each.amplitudes) > 1 for each in baseline.scenarios):
+        raise InputError("to vary the amplitude, give the baseline one amplitude, as in amplitudes=[0.3]")
     return StudySpec(
         **{
             key: value
             for key, value in values.items()
-            if key not in ("title", "description", "fdr", "seed", "runner")
+            if key not in ("title", "description", "seed", "runner")
         },
         title=str(values["title"] or values["name"]),
         points=points,
         planned=_planned(draft, values["replications"]),
         runner=_runner(values["runner"], draft.under("runner."), catalogue),
-        yaml=saved_yaml(draft, values, points, catalogue),
+        yaml=saved_yaml(draft, values, [baseline, *points], catalogue),
         portable={
             path: portable(path, values["out"], catalogue.folders)
             for path in (*catalogue.import_folders(), *sorted(files))
@@ -123,32 +126,43 @@ def _check_methods(draft: Draft, others: list[str], changes: list[tuple[str, Any
 
 
 def _expanded(draft: Draft, catalogue: Catalogue, amplitudes: Any) -> tuple[list[Point], dict[str, Any]]:
-    """Each point of the sweep, and the study's own keys."""
+    """Each point of the design, and the study's own keys."""
     for kind in ("scenarios", "methods"):
         if not getattr(draft, kind):
             raise InputError(f"the study lists no {kind}")
-    if math.prod(map(len, draft.sweep.values())) > MOST_POINTS:
-        raise InputError(f"a sweep can have at most {MOST_POINTS} points")
-    points = []
-    for combination in product(*draft.sweep.values()):
-        swept = dict(zip(draft.sweep, combination, strict=True))
-        at = replace(draft, values=dict(draft.values), changes=list(draft.changes), sweep={})
-        for key, value in swept.items():
-            at.set(key, value)
-        own = resolve({key: at.values[key] for key in ("fdr", "seed", "replications", "tolerance")})
-        check_between("fdr", own["fdr"], 0, 1)
-        check_count("seed", own["seed"], 0)
-        scenarios = _scenarios(at, catalogue, amplitudes, own, swept)
-        own["scenario"] = shared_keys([scenario.settings for scenario in scenarios])
-        methods = [
-            method_spec(
-                catalogue, e.name, e.base, [*e.changes, *at.under(f"method.{e.name}.")], e.inline, own
-            )
-            for e in at.methods
-        ]
-        points.append(Point(swept, float(own["fdr"]), own["seed"], scenarios, methods))
+    points = [_point(draft, catalogue, amplitudes, swept, varied) for swept, varied in _design(draft)]
     shared = shared_keys([scenario.settings for point in points for scenario in point.scenarios])
     return points, checked(resolve(draft.values, {"scenario": shared}), catalogue.homes)
+
+
+def _point(
+    draft: Draft, catalogue: Catalogue, amplitudes: Any, swept: dict[str, Any], varied: str | None = None
+) -> Point:
+    at = replace(draft, values=dict(draft.values), changes=list(draft.changes), sweep={})
+    for key, value in swept.items():
+        at.set("amplitudes" if key == "amplitude" else key, value)
+    own = resolve({key: at.values[key] for key in ("fdr", "seed", "replications", "tolerance")})
+    check_between("fdr", own["fdr"], 0, 1)
+    check_count("seed", own["seed"], 0)
+    scenarios = _scenarios(at, catalogue, amplitudes, own, swept)
+    own["scenario"] = shared_keys([scenario.settings for scenario in scenarios])
+    methods = [
+        method_spec(catalogue, e.name, e.base, [*e.changes, *at.under(f"method.{e.name}.")], e.inline, own)
+        for e in at.methods
+    ]
+    return Point(swept, float(own["fdr"]), own["seed"], scenarios, methods, varied)
+
+
+def _design(draft: Draft) -> Iterator[tuple[dict[str, Any], str | None]]:
+    """The keys that each point sets, and which of them is varied: each change crossed with the sweep."""
+    for key in draft.sweep.keys() & draft.vary.keys():
+        raise InputError(f"{key} is both swept and varied; keep one, or drop the other with ~vary.{key}")
+    changes = [{key: value} for key, values in draft.vary.items() for value in values] or [{}]
+    if math.prod(map(len, draft.sweep.values())) * len(changes) > MOST_POINTS:
+        raise InputError(f"a sweep can have at most {MOST_POINTS} points")
+    for combination in product(*draft.sweep.values()):
+        for change in changes:
+            yield dict(zip(draft.sweep, combination, strict=True)) | change, next(iter(change), None)
 
 
 def _scenarios(

@@ -21,6 +21,7 @@ def checked(values: dict[str, Any], homes: Sequence[Path]) -> dict[str, Any]:
     check_count("replications", values["replications"])
     if values["replications"] > MOST_REPLICATIONS:
         raise InputError(f"replications must be at most {MOST_REPLICATIONS:,}")
+    check_between("fdr", values["fdr"], 0, 1)
     check_between("tolerance", values["tolerance"], 0, 1)
     if values["jobs"] == -1:  # joblib's way to say all cores
         values["jobs"] = None
@@ -30,6 +31,7 @@ def checked(values: dict[str, Any], homes: Sequence[Path]) -> dict[str, Any]:
         check_between("time_limit", values["time_limit"], 0, 1e6)
     if values["precision"] is not None:
         check_between("precision", values["precision"], 0, 0.5)
+    values["shard"] = _shard(values)
     return values | {
         "out": Path(str(values["out"] or ".")).expanduser(),
         "replication_range": _replication_range(values),
@@ -50,14 +52,26 @@ def checked_figure(figure: dict[str, Any], homes: Sequence[Path]) -> dict[str, A
     return figure | {"style": style and (found_file(style, homes) or style)}
 
 
+def _shard(values: dict[str, Any]) -> tuple[int, int] | None:
+    if (given := values["shard"]) is None:
+        return None
+    found = re.fullmatch(r"(\d+) */ *(\d+)", str(given))
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise InputError(f"shard must be i/N with i from 1 to N, as in shard=3/10, not {given!r}")
+    if values["replication_range"] is not None:
+        raise InputError("shard chooses the replications, so it cannot go with replication_range")
+    return int(found[1]), int(found[2])
+
+
 def _replication_range(values: dict[str, Any]) -> range:
-    given, most = values["replication_range"], values["replications"]
-    if given is None:
+    given, shard, most = values["replication_range"], values["shard"], values["replications"]
+    if given is None and shard is None:
         return range(most)
     if values["precision"] is not None:
-        raise InputError(
-            "precision needs all the replications so far, so it cannot go with replication_range"
-        )
+        key = "shard" if shard else "replication_range"
+        raise InputError(f"precision needs all the replications so far, so it cannot go with {key}")
+    if shard:  # every Nth, so that a cell with a cap is spread over all shards
+        return range(shard[0] - 1, most, shard[1])
     start, stop = _pair("replication_range", given, "[first, last + 1]")
     check_count("the start of replication_range", start, 0)
     check_count("the end of replication_range", stop, start + 1)

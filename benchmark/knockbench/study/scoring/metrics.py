@@ -17,7 +17,8 @@ from knockbench.errors import InputError, unknown
 from knockbench.study.store.records import DONE
 
 RATES = ("fdr", "power", "findings_fdr", "resolution")
-OFFERED = ("selected", "truth", "sets", "ranking", "p", "fdr", "X", "y")  # to a user's function, by name
+# What a user's function can take, by name.
+OFFERED = ("selected", "truth", "sets", "ranking", "scores", "details", "p", "fdr", "X", "y")
 _QUANTILE = re.compile(r"fdp_q(\d\d)")
 _RESAMPLES = 400  # the bootstrap's standard error is then within about 4% of its limit
 
