@@ -148,7 +148,7 @@ def test_every_scenario_gives_data_with_a_truth_and_has_none_at_amplitude_zero(n
     y, truth, signs = draw_outcome(sample, parts["signal"], parts["outcome"], spec.amplitudes[-1], rng)
     assert len(y) == len(sample.design.X) and len(signs) == len(truth)
     assert (len(truth) > 0) == (name != "global_null")
-    if "offsets" not in spec.settings["signal"]:  # which are effects that no amplitude switches off
+    if sample.y is None and "offsets" not in spec.settings["signal"]:  # no amplitude switches those off
         assert not len(draw_outcome(sample, parts["signal"], kb.Gaussian(), 0, rng)[1])
 
 

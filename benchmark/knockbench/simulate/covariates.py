@@ -1,7 +1,8 @@
 """Simulated covariates. Each is called as `covariates(rng)` and gives a `Design`."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,22 +11,50 @@ from knockbench.arrays import FloatArray, Rng
 from knockbench.checks import check_between, check_choice, check_count
 from knockbench.data.design import Design
 from knockbench.errors import InputError
+from knockbench.simulate.data import as_sample
+from knockbench.simulate.decoys import USUAL_KINDS, checked_kinds, with_decoys
 
 MOST_VALUES = 10**9
 
 
 @dataclass(frozen=True)
 class Drawn(ABC):
-    """Covariates that are drawn anew for each replication, unless `design_seed` keeps them the same."""
+    """Covariates that are drawn anew for each replication.
 
-    design_seed: int | None = field(default=None, kw_only=True)
+    Parameters
+    ----------
+    design_seed : int, optional
+        Keeps them the same in every replication.
+    decoys : int
+        How many further columns are noisy functions of the others. They are null whatever the outcome.
+    decoy_kinds : str or list of str
+        The functions, which take turns: copy, sum, maximum, flag, distance, score, ratio, product or square.
+    decoy_noise : float
+        The standard deviation of the normal noise on each standardised function.
+    """
+
+    _: KW_ONLY
+    design_seed: int | None = None
+    decoys: int = 0
+    decoy_kinds: str | Sequence[str] = USUAL_KINDS
+    decoy_noise: float = 0.3
 
     def __post_init__(self) -> None:
         if self.design_seed is not None:
             check_count("design_seed", self.design_seed, 0)
+        check_count("decoys", self.decoys, 0)
+        checked_kinds(self.decoy_kinds)
+        # Without noise, a decoy could stand in for the column that it copies, and neither would be true.
+        check_between("decoy_noise", self.decoy_noise, 0)
 
     def __call__(self, rng: Rng) -> Any:
-        return self._draw(rng if self.design_seed is None else np.random.default_rng(self.design_seed))
+        rng = rng if self.design_seed is None else np.random.default_rng(self.design_seed)
+        drawn = self._draw(rng)
+        if not self.decoys:
+            return drawn
+        sample = as_sample(drawn)
+        check_size(len(sample.design.X), sample.design.X.shape[1] + self.decoys)
+        return with_decoys(sample, self.decoys, checked_kinds(self.decoy_kinds), self.decoy_noise, rng)
 
     @abstractmethod
     def _draw(self, rng: Rng) -> Any:

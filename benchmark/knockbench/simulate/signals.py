@@ -179,9 +179,7 @@ class Planted:
         """Each column's effect, with shape (n, k), and whether it rises with the column."""
         terms = X[:, columns]
         if self.normal_scores and len(columns):
-            from knockbench.data.ranks import normal_scores, rank_range
-
-            terms = standardise(normal_scores(*rank_range(terms.T)).T)
+            terms = standard_scores(terms)
         elif self.standardised:
             terms = standardise(terms)
         # An even function of a balanced binary column's scores would be constant.
@@ -219,6 +217,13 @@ class Planted:
         )
         ratio = amplitude / (1 - amplitude) if self.scale == "r2" else amplitude
         return float(noise * np.sqrt(ratio) / total.std())
+
+
+def standard_scores(X: FloatArray) -> FloatArray:
+    """Each column's normal scores, with mean 0 and variance 1."""
+    from knockbench.data.ranks import normal_scores, rank_range
+
+    return standardise(normal_scores(*rank_range(X.T)).T)
 
 
 def check_positions(name: str, positions: Sequence[object], p: int | None = None) -> None:

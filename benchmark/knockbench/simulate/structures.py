@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from knockbench.arrays import BoolArray, FloatArray, IntArray, Rng
-from knockbench.checks import check_between, check_choice, check_count
+from knockbench.checks import check_between, check_choice, check_count, check_share
 from knockbench.data.columns import standardise, varies
 from knockbench.errors import InputError
-from knockbench.simulate.signals import Planted, check_positions
+from knockbench.simulate.signals import Planted, check_positions, standard_scores
 from knockbench.simulate.truth import Effect
 
 _LINKS = {"exp": np.exp, "tanh": np.tanh, "square": np.square, "sine": np.sin}
@@ -84,16 +84,46 @@ class Module(Planted):
     def _effect(self, X: FloatArray, columns: IntArray, categorical: BoolArray | None, rng: Rng) -> Effect:
         if not len(columns):
             return super()._effect(X, columns, categorical, rng)
-        from knockbench.data.ranks import normal_scores, rank_range
-
         live = np.flatnonzero(varies(X))
-        scores = standardise(normal_scores(*rank_range(X[:, live].T)).T)
+        scores = standard_scores(X[:, live])
         closeness = scores.T @ scores[:, rng.integers(len(live))]
         k = len(columns)
         members = rng.permutation(np.argsort(-np.abs(closeness), kind="stable")[: 2 * k])[:k]
         terms, directed = self._terms(X, live[members], categorical, rng)
         weights = np.where(closeness[members] < 0, -1, 1) * self._weights(k, rng)
         return Effect(terms @ weights, live[members], np.where(directed, np.sign(weights), 0).astype(np.intp))
+
+
+@dataclass(frozen=True)
+class Polygenic(Planted):
+    """k large effects on a background of many small ones. The background's columns are true too.
+
+    Parameters
+    ----------
+    background : float
+        The share of the other columns that have a small, normal effect.
+    background_variance : float
+        The variance of their sum, where that of the k large effects is 1. The other keys are `Planted`'s.
+    """
+
+    background: float = 0.3
+    background_variance: float = 1.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_share("background", self.background)
+        check_between("background_variance", self.background_variance, 0)
+
+    def _effect(self, X: FloatArray, columns: IntArray, categorical: BoolArray | None, rng: Rng) -> Effect:
+        large = super()._effect(X, columns, categorical, rng)
+        others = np.setdiff1d(np.flatnonzero(varies(X)), columns)
+        small = rng.permutation(others)[: round(self.background * len(others))]
+        terms, directed = self._terms(X, small, categorical, rng)
+        weights = rng.standard_normal(len(small))
+        sums = standardise(np.column_stack([large.eta, terms @ weights]))
+        signs = np.where(directed, np.sign(weights), 0).astype(np.intp)
+        total = sums[:, 0] + np.sqrt(self.background_variance) * sums[:, 1]
+        return Effect(total, np.concatenate([columns, small]), np.concatenate([large.signs, signs]))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,2 @@
+# Mean 0, with the centred predictor as the log variance.
+_target_: knockbench.Spread

@@ -1,0 +1,17 @@
+# Each hidden subtype has its own share of k columns. The amplitude is its standard deviation.
+_target_: knockbench.Subtypes
+k: 10
+shape: linear
+signs: random
+normal_scores: true
+confounding: 0.0
+standardised: false
+support: random
+support_seed: null
+density: null
+k_spread: 0
+sizes: equal
+scale: sd
+amplitude_spread: 0.0
+baseline_spread: 0.0
+subtypes: 2
