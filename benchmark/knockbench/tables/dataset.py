@@ -10,15 +10,25 @@ import numpy as np
 
 from knockbench.errors import InputError
 from knockbench.tables import columns, identifiers, leaks, repeats
-from knockbench.tables.covariates import IDENTIFIERS, positions, unusable
+from knockbench.tables.covariates import IDENTIFIERS, load_covariates, positions, unusable
 from knockbench.tables.files import Reading, read_table
+from knockbench.tables.frames import Covariates, coded, dummies
 from knockbench.tables.groups import read_groups
 from knockbench.tables.names import check_names, counted, given, is_called, matches, quoted, split_names
 from knockbench.tables.responses import Response, read_response, read_survival
 from knockbench.tables.roles import Dataset, Roles, assemble, check_rows
 from knockbench.tables.table import Column, Table
 
-__all__ = ["Dataset", "Request", "load_dataset"]
+__all__ = [
+    "Covariates",
+    "Dataset",
+    "Request",
+    "Response",
+    "coded",
+    "dummies",
+    "load_covariates",
+    "load_dataset",
+]
 
 _ENTRY = re.compile(r"(left |delayed )?entry( time)?|t ?start|start( time)?|time ?0")
 
