@@ -42,7 +42,7 @@ def test_too_few_subjects_are_a_skip(rng):
 
 def test_labels_become_codes_and_idle_ones_are_dropped():
     design = kb.Design(np.eye(3), adjust=[5, 6, 7], subject=[9, 4, 7], strata=["b", "a", "b"], gaps=np.eye(3))
-    assert design.subject is None and design.fixed.tolist() == [[5, 1], [6, 0], [7, 1]]
+    assert design.subject is None and design.strata.tolist() == [1, 0, 1]
     part = design.take(np.array([0, 2]), np.array([2]))
     assert part.strata is None and part.gaps.tolist() == [[False], [True]]
     with pytest.raises(kb.InputError, match="subject has missing values, the first at position 1"):

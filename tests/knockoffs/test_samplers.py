@@ -42,7 +42,7 @@ def plain_intensity(X):
 @pytest.mark.parametrize("shape", [(30, 80), (80, 30)])
 def test_the_intensity_from_the_gram_matrix_is_the_plain_formula(rng, shape):
     X = np.exp(rows(rng, shape[0], ar1(shape[1], 0.8)))
-    data = residuals(X)
+    data = residuals(kb.Design(X))
     assert 0.05 < plain_intensity(X) < 0.95
     assert shrinkage_intensity(data, data.gram()) == pytest.approx(plain_intensity(X))
 

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from knockbench.arrays import BoolArray, FloatArray, IntArray
+from knockbench.data.adjusters import AdjusterBasis
 from knockbench.data.outcomes import NEEDS, Outcome, as_labels
+from knockbench.data.strata import Strata, matched_strata
 from knockbench.errors import InputError, NotApplicable
 
 ROW, COLUMN, PAIR, CELL, WHOLE = "row", "column", "pair of columns", "cell", "table"
@@ -35,7 +37,8 @@ class Design:
     groups : array of shape (p,), optional
         Columns with one label are selected together.
     adjust : array of shape (n, a), optional
-        Covariates that are conditioned on and never selected, with categories as dummies.
+        Covariates that are conditioned on, whatever the shape of their effect, and never selected.
+        Categories come as dummies.
     treatment : array of shape (n,), optional
         Each row's arm, as a code from 0.
     covariance : array of shape (p, p), or a function that builds it, optional
@@ -44,8 +47,8 @@ class Design:
         Rows with one label share a patient, family or cage. Stored as codes from 0 in the labels' sort order,
         or as None if no label repeats.
     strata : array of shape (n,), optional
-        Rows with one label share a baseline, as in one trial of a pool. Stored as codes likewise, or as None
-        if there is one stratum.
+        Rows with one label share a baseline, as in a matched set or one trial of a pool. Stored as codes
+        likewise, or as None if there is one stratum.
     gaps : mask of shape (n, p), optional
         The cells of X that were missing, and have been filled in.
     density : ChainDensity, optional
@@ -62,6 +65,8 @@ class Design:
     strata: IntArray | None = _input(ROW, "strata")
     gaps: BoolArray | None = _input(CELL, "filled-in values", bool)
     density: Any = _input(WHOLE, "the true density")
+    # The design whose basis of the adjusters this one shares, because it has the same rows.
+    _origin: "Design | None" = field(default=None, init=False, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "X", _read_only(self.X, float))
@@ -79,11 +84,41 @@ class Design:
 
     @cached_property
     def fixed(self) -> FloatArray | None:
-        """All that is conditioned on, with shape (n, a): `adjust`, then a dummy for each later stratum."""
-        if self.strata is None:
-            return self.adjust
-        dummies = self.strata[:, None] == np.arange(1, self.strata.max() + 1)
-        return _read_only(dummies if self.adjust is None else np.hstack([self.adjust, dummies]), float)
+        """The columns (n, any) that every model holds: the adjusters' basis, and then `dummies`.
+
+        Matched strata have no dummies, and the basis is then centred within them.
+        """
+        parts = [] if self.adjust is None else [self.within(self.adjuster_basis(self.adjust))]
+        parts += [] if self.dummies is None else [self.dummies]
+        return _read_only(np.hstack(parts), float) if parts else None
+
+    @cached_property
+    def adjuster_basis(self) -> AdjusterBasis:
+        """Turns any rows of adjusters into themselves with their splines, steps and products."""
+        if self._origin is not None:
+            return self._origin.adjuster_basis
+        return AdjusterBasis() if self.adjust is None else AdjusterBasis.fit(self.adjust, self.X, self.strata)
+
+    @cached_property
+    def matched(self) -> Strata | None:
+        """The strata, if they are too small or too many for `dummies`. The outcome conditions on those."""
+        return matched_strata(self.strata)
+
+    @property
+    def dummies(self) -> FloatArray | None:
+        """A column for each stratum but the first, unless they are `matched`."""
+        if self.strata is None or self.matched is not None:
+            return None
+        return (self.strata[:, None] == np.arange(1, self.strata.max() + 1)).astype(float)
+
+    @property
+    def absorbed(self) -> int:
+        """The degrees of freedom that `matched` strata take, beyond the intercept's."""
+        return 0 if self.matched is None else len(self.matched) - 1
+
+    def within(self, values: FloatArray) -> FloatArray:
+        """`values`, (n,) or (n, any), less their means in the `matched` strata, if there are such."""
+        return values if self.matched is None else self.matched.centred(values.T).T
 
     @property
     def arms(self) -> int:
@@ -115,11 +150,22 @@ class Design:
                 cut[name] = None
             elif per == CELL:
                 cut[name] = submatrix(getattr(self, name), rows, columns)
-        return replace(self, **cut)
+        return replace(self, **cut) if rows is not None else self._sharing_basis(replace(self, **cut))
 
     def with_columns(self, X: FloatArray, categorical: BoolArray | None = None) -> "Design":
         """The same rows with other columns, such as originals beside their knockoffs."""
-        return Design(X, categorical, **{name: getattr(self, name) for name in ROW_INPUTS})
+        rows = {name: getattr(self, name) for name in ROW_INPUTS}
+        return self._sharing_basis(Design(X, categorical, **rows))
+
+    def with_linear_adjusters(self, columns: FloatArray) -> "Design":
+        """The design with more adjusters (n, any), such as latent factors, which get only a slope each."""
+        adjust = columns if self.adjust is None else np.hstack([self.adjust, columns])
+        return self._sharing_basis(replace(self, adjust=adjust))
+
+    def _sharing_basis(self, other: "Design") -> "Design":
+        if other.adjust is not None:
+            object.__setattr__(other, "_origin", self)
+        return other
 
     def require(self, takes: Set[str]) -> None:
         """Raise `NotApplicable` if the rows have an input that is not among `takes`."""

@@ -6,6 +6,8 @@ import numpy as np
 
 from knockbench.arrays import FloatArray, IntArray, Rng
 from knockbench.data.design import Design
+from knockbench.data.strata import SMALL_STRATUM
+from knockbench.data.units import components
 from knockbench.errors import NotApplicable
 
 _FEWEST = 4  # below this, a fold is trained on too few to have a spread
@@ -14,11 +16,17 @@ _FEWEST = 4  # below this, a fold is trained on too few to have a spread
 def folds_of(design: Design, folds: int, rng: Rng) -> FloatArray:
     """Random folds of equal size, as a (folds, n) matrix with 1 on each fold's training rows.
 
-    Each subject's rows are in one fold, and each stratum is spread evenly over the folds.
+    Each subject's rows are in one fold, and so is each matched set. A larger stratum is spread evenly.
     """
     subject, strata = _subjects_and_strata(design)
+    what = "rows" if design.subject is None else "subjects"
+    if design.matched is not None:
+        small, count = design.matched.sizes[strata] < SMALL_STRATUM, subject.max() + 1
+        joined = components(count + len(design.matched), subject[small], count + strata[small])[subject]
+        subject, what = np.unique(joined, return_inverse=True)[1], "separate matched sets"
+        strata = np.where(small, -1, strata)
     home = strata[np.unique(subject, return_index=True)[1]]  # the stratum of each subject's first row
-    least, what = max(folds, _FEWEST), "rows" if design.subject is None else "subjects"
+    least = max(folds, _FEWEST)
     if len(home) < least:
         raise NotApplicable(f"{folds}-fold cross-validation needs at least {least} {what}, not {len(home)}")
     turn = np.argsort(np.lexsort((rng.permutation(len(home)), home)))  # in which they are dealt to the folds

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from knockbench.arrays import FloatArray, IntArray
+from knockbench.data.strata import Strata, matched_strata
 from knockbench.errors import InputError, NotApplicable
 
 # What an outcome may need of a method, with the words for it.
@@ -50,6 +51,7 @@ class Outcome(ABC):
     is_timed: ClassVar[bool] = False  # whether it has a `time` and an `event`
     overdisperses: ClassVar[bool] = False  # whether its variance is modelled as mean + excess * mean^2
     index: Any = None  # the row labels of a pandas input, so that a mismatch with X can be refused
+    matched: Strata | None = None  # the small strata that its likelihood is conditional on
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -89,8 +91,17 @@ class Outcome(ABC):
         return all(np.array_equal(part, part[first]) for part in self.parts)
 
     def stratified(self, strata: IntArray | None) -> "Outcome":
-        """The outcome with a baseline for each of the codes `strata` (n,), where dummies cannot give one."""
-        return self
+        """The outcome conditional on the codes `strata` (n,), unless `Design.fixed` has their dummies."""
+        if (matched := matched_strata(strata)) is None:
+            return self
+        from knockbench.data.conditional import conditional
+
+        return conditional(self, matched)
+
+    @property
+    def absorbed(self) -> int:
+        """The degrees of freedom that `matched` strata take from an estimate of the dispersion."""
+        return 0
 
     @abstractmethod
     def offset(self, weights: FloatArray) -> FloatArray:
@@ -113,7 +124,7 @@ class Outcome(ABC):
         """Each row's share of the scores of X (n, k), with its effect on anything that is profiled out."""
         return self.derivatives(eta, weights).residual[:, None] * X
 
-    def count_law(self, eta: FloatArray, weights: FloatArray) -> tuple[FloatArray, float] | None:
+    def count_law(self, eta: FloatArray, weights: FloatArray) -> tuple[FloatArray, FloatArray | float] | None:
         """If it counts events: each row's mean (n,), and the `excess` in a variance mean + excess mean^2."""
         return None
 
@@ -141,10 +152,19 @@ class Outcome(ABC):
         return rate * fitted
 
 
-def centred_root(curvature: FloatArray) -> HessianRoot:
-    """The root of sum(curvature (x - mean)^2). It bounds the Hessian of a loss that ignores a constant."""
-    share = curvature / np.maximum(curvature.cumsum(axis=-1), 1e-300)
-    return HessianRoot(np.arange(curvature.shape[-1]), np.sqrt(curvature * (1 - share)), share)
+def centred_root(curvature: FloatArray, strata: Strata | None = None) -> HessianRoot:
+    """The root of sum(curvature (x - mean)^2), with a mean for each of any `strata`.
+
+    It bounds the Hessian of a loss that ignores a constant.
+    """
+    if strata is None:
+        order, totals = np.arange(curvature.shape[-1]), curvature.cumsum(axis=-1)
+    else:
+        order = strata.order
+        curvature = curvature.take(order, axis=-1)
+        totals = strata.running_sums(curvature)
+    share = curvature / np.maximum(totals, 1e-300)
+    return HessianRoot(order, np.sqrt(curvature * (1 - share)), share)
 
 
 def row_labels(values: Any) -> Any:

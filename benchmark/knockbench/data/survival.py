@@ -12,6 +12,7 @@ from knockbench.arrays import FloatArray, IntArray
 from knockbench.compiled import kernel
 from knockbench.data.outcomes import Derivatives, HessianRoot, Outcome, as_numbers, centred_root, row_labels
 from knockbench.data.risk_sets import RiskSets
+from knockbench.data.strata import matched_strata
 from knockbench.errors import InputError
 
 # Stands for a risk set that a fold leaves empty. It is below any risk, and its square is in range.
@@ -73,6 +74,7 @@ class Survival(Outcome):
             return self
         outcome = copy(self)
         outcome.strata, outcome.risk_sets = strata, RiskSets.of(self.time, self.event, self.entry, strata)
+        outcome.matched = matched_strata(strata)
         return outcome
 
     def informative_rows(self) -> tuple[int, str]:
@@ -94,6 +96,12 @@ class Survival(Outcome):
         order = np.argsort(self.time, kind="stable")
         return order, np.append(np.unique(self.time[order], return_index=True)[1], len(order))
 
+    @property
+    def _latest_first(self) -> IntArray:
+        """The rows from the latest time to the earliest, one stratum after another."""
+        order = self._runs[0][::-1].copy()
+        return order if self.strata is None else order[np.argsort(self.strata[order], kind="stable")]
+
     def offset(self, weights: FloatArray) -> FloatArray:
         return np.zeros(weights.shape[:-1])
 
@@ -110,13 +118,14 @@ class Survival(Outcome):
 
     def hessian_root(self, eta: FloatArray, weights: FloatArray) -> HessianRoot:
         expected = weights * self.event - self.derivatives(eta, weights).residual
-        if not self._is_nested:
-            return centred_root(np.maximum(expected, 0))
+        if self.entry is not None or (self.strata is not None and self.matched is None):
+            return centred_root(np.maximum(expected, 0), self.matched)
         # The Hessian sums a variance over nested risk sets, and Welford's update builds them all in one pass.
-        order = self._runs[0][::-1].copy()
+        order = self._latest_first
         expected = expected.take(order, axis=-1)
         risk = (weights * np.exp(_log_risk(eta, weights))).take(order, axis=-1)
-        share = risk / np.maximum(risk.cumsum(axis=-1), 1e-300)
+        totals = risk.cumsum(axis=-1) if self.matched is None else self.matched.running_sums(risk)
+        share = risk / np.maximum(totals, 1e-300)
         return HessianRoot(order, np.sqrt(np.maximum(expected * (1 - share), 0)), share)
 
     def hessian_times(self, X: FloatArray, eta: FloatArray, weights: FloatArray) -> FloatArray:

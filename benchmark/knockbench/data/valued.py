@@ -88,7 +88,7 @@ class Binary(Valued):
         loss, curvature = log_total - self.values * eta, odds / (1 + odds) ** 2
         return Derivatives(np.vecdot(weights, loss), weights * (self.values - chance), weights * curvature)
 
-    def count_law(self, eta: FloatArray, weights: FloatArray) -> tuple[FloatArray, float]:
+    def count_law(self, eta: FloatArray, weights: FloatArray) -> tuple[FloatArray, FloatArray | float]:
         chance = self.values - self.derivatives(eta, np.ones(len(self))).residual
         return chance.clip(1e-12, 1 - 1e-12), -1.0
 

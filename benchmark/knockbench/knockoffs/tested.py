@@ -50,10 +50,7 @@ class Tested:
 
     def given(self, factors: FloatArray | None) -> Design:
         """The design as a statistic gets it: adjusted also for what the knockoffs were drawn given."""
-        if factors is None:
-            return self.design
-        parts = [factors] if self.design.adjust is None else [self.design.adjust, factors]
-        return replace(self.design, adjust=np.hstack(parts))
+        return self.design if factors is None else self.design.with_linear_adjusters(factors)
 
 
 def check_clusters(clusters: object) -> None:

@@ -55,7 +55,7 @@ class MarginalTests(Method):
 
     def prepare(self, design: Design, fdr: float, rng: Rng) -> Selector:
         basis = explained_basis(len(design.X), design.fixed)
-        tests = ScoreTests(design.X, design.categorical, basis, design.subject)
+        tests = ScoreTests(design.X, design.categorical, basis, design.subject, design.matched)
         return lambda y, fdr, rng: select_by_p_values(tests.p_values(y), fdr, self.correction)
 
 
@@ -94,10 +94,9 @@ class RegressionTests(Method):
         n, p = X.shape
         terms, source = contrasts_of(X, categorical)
         matrix = terms if adjust is None else np.hstack([terms, adjust])
-        if n <= matrix.shape[1] + self.intercept:
-            raise NotApplicable(
-                f"needs more rows than terms, but has {n} rows and {matrix.shape[1] + self.intercept} terms"
-            )
+        if n <= (width := matrix.shape[1] + self.intercept + design.absorbed):
+            raise NotApplicable(f"needs more rows than terms, but has {n} rows and {width} terms")
+        matrix = design.within(matrix)
         if self.intercept:
             matrix = np.column_stack([standardise(matrix), np.ones(n)])
         else:
@@ -129,7 +128,7 @@ class RegressionTests(Method):
             for block in factors:
                 j = source[block.start]
                 chi2[j], df[j] = _quadratic_form(coefficients[block], contrasts[block] @ spread[block].T)
-            found = tail(y, chi2, df, fit.pearson, dof)
+            found = tail(y, chi2, df, fit.pearson, dof - y.absorbed)
             if self.wald_only and design.subject is None:
                 return select_by_p_values(found, fdr)
             inflation = (
@@ -163,9 +162,9 @@ def _given_the_rest(design: Design, j: int, y: Outcome) -> float:
         design.take(columns=np.delete(np.arange(design.X.shape[1]), j)),
         design.take(columns=np.array([j])),
     )
-    others = contrasts_of(rest.X, rest.categorical)[0]
+    others = design.within(contrasts_of(rest.X, rest.categorical)[0])
     basis = explained_basis(len(y), others if design.fixed is None else np.hstack([others, design.fixed]))
-    return float(ScoreTests(own.X, own.categorical, basis, design.subject).p_values(y)[0])
+    return float(ScoreTests(own.X, own.categorical, basis, design.subject, design.matched).p_values(y)[0])
 
 
 def _quadratic_form(estimate: FloatArray, covariance: FloatArray) -> tuple[float, int]:

@@ -104,6 +104,8 @@ def model_columns(design: Design) -> tuple[FloatArray, IntArray]:
 
     A categorical variable has a dummy for every level, so that none is a reference.
     """
+    if design.matched is not None:
+        raise NotApplicable("cannot take small strata", refused="strata")
     columns, source = expand_categories(design.X, design.categorical)
     if len(source) > MOST_COLUMNS or columns.size > MOST_CELLS:
         raise NotApplicable(

@@ -49,8 +49,9 @@ def regress(basis: FloatArray, y: Outcome) -> Fit:
     fit = newton(basis, y, basis.T @ (y.offset(ones) * ones), ones, np.zeros(k))
     if y.overdisperses:
         for _ in range(2):  # the dispersion barely moves after the second round
-            mean = np.exp(fit.eta)
-            excess = np.sum((y.response() - mean) ** 2 * n / max(n - k, 1) - mean) / np.sum(mean**2)
+            _, error, mean = y.derivatives(fit.eta, ones)
+            correction = np.count_nonzero(mean) / max(n - k - y.absorbed, 1)
+            excess = np.sum(correction * error**2 - mean) / np.sum(mean**2)
             fit = newton(basis, y, fit.coef, 1 / (1 + max(excess, 0) * mean), np.zeros(k))
     return fit
 
@@ -67,7 +68,7 @@ def newton(design: FloatArray, y: Outcome, start: FloatArray, weights: FloatArra
     for _ in range(50):  # a fit that exists needs about six; under separation, each step gains one digit
         score = design.T @ fit.at.residual - ridge * fit.coef
         step = np.linalg.solve(fit.information(design) + np.diag(ridge), score)
-        if score @ step <= 1e-12 * fit.pearson / len(design):
+        if score @ step <= 1e-12 * (fit.pearson / len(design) if y.has_dispersion else 1):
             break
         trials = (evaluate(fit.coef + length * step) for length in 0.5 ** np.arange(30))
         better = next((trial for trial in trials if trial[1] < objective), None)

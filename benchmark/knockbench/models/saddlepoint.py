@@ -92,9 +92,9 @@ def law_of(fit: Fit) -> Law:
     return _empirical(fit.at.residual) if counted is None else _counting(*counted, fit.weights)
 
 
-def _counting(mean: FloatArray, excess: float, weights: FloatArray) -> Law:
+def _counting(mean: FloatArray, excess: FloatArray | float, weights: FloatArray) -> Law:
     """Counts with the variance mean + excess mean^2: Bernoulli at -1, Poisson at 0, or negative binomial."""
-    excess = excess or 1e-12  # the Poisson law is the limit
+    excess = np.where(excess == 0, 1e-12, excess)  # the Poisson law is the limit
 
     def generating(tilt: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
         u = tilt * weights

@@ -8,6 +8,7 @@ from scipy.special import chdtrc, fdtrc
 from knockbench.arrays import BoolArray, FloatArray, IntArray
 from knockbench.data.columns import contrasts_of, standardise
 from knockbench.data.outcomes import Outcome
+from knockbench.data.strata import Strata
 from knockbench.errors import NotApplicable
 from knockbench.models.regression import Fit, regress, subject_sums
 from knockbench.models.saddlepoint import law_of
@@ -31,17 +32,26 @@ class ScoreTests:
         Orthonormal columns, from `explained_basis`, that the null model holds.
     subject : array of shape (n,), or None
         Codes of the rows that are not independent.
+    matched : Strata, optional
+        The design's, so that a column which is constant in each of them is not tested.
     """
 
     def __init__(
-        self, X: FloatArray, categorical: BoolArray | None, basis: FloatArray, subject: IntArray | None
+        self,
+        X: FloatArray,
+        categorical: BoolArray | None,
+        basis: FloatArray,
+        subject: IntArray | None,
+        matched: Strata | None = None,
     ) -> None:
         (n, k), self.p = basis.shape, X.shape[1]
-        if n < k + 2:
-            raise NotApplicable(f"needs at least {k + 2} rows, but has {n}")
+        if n < (least := k + 1 + (1 if matched is None else len(matched))):
+            raise NotApplicable(f"needs at least {least} rows, but has {n}")
         check_subjects(subject, k)
         terms, source = contrasts_of(_by_frequency(X, categorical), categorical)
         raw = terms = standardise(terms)
+        if matched is not None:
+            terms = matched.centred(terms.T).T
         if k > 1:
             terms = terms - basis @ (basis.T @ terms)
         _decorrelate(terms, terms, source)
@@ -58,8 +68,9 @@ class ScoreTests:
         return np.minimum(len(found) * np.min(found, axis=0), 1)
 
     def _p_values(self, fit: Fit) -> FloatArray:
-        y, dof = fit.y, len(self.basis) - self.basis.shape[1]
-        terms, variance = (self.terms, self.squares) if y.is_quadratic else self._efficient(fit)
+        y, dof = fit.y, max(len(self.basis) - self.basis.shape[1] - fit.y.absorbed, 1)
+        plain = y.is_quadratic and y.matched is None
+        terms, variance = (self.terms, self.squares) if plain else self._efficient(fit)
         z = fit.at.residual @ terms / np.sqrt(np.maximum(variance, ROUNDING))
         chi2, df = self._by_column(z**2), self._by_column(np.ones(len(z)))
         usual = tail(y, chi2, df, fit.pearson - chi2, dof - df)
@@ -102,9 +113,11 @@ class ScoreTests:
         if fit.y.is_quadratic and law.is_smooth(self._largest_share):  # the usual case, and the rest is slow
             return z, np.zeros(len(z), bool)
         # A Cox model leaves each term's level open, so the law's own variances must settle it.
-        weighted = self.basis.T * law.cumulants[0]
-        G = terms[:, notable]
-        G -= self.basis @ np.linalg.lstsq(weighted @ self.basis, weighted @ G)[0]
+        G, basis = terms[:, notable], self.basis
+        if fit.y.matched is not None:  # and a conditional likelihood leaves it open in each stratum
+            G, basis = (fit.y.matched.centred(each.T, law.cumulants[0]).T for each in (G, basis))
+        weighted = basis.T * law.cumulants[0]
+        G -= basis @ np.linalg.lstsq(weighted @ basis, weighted @ G)[0]
         lumpy = law.is_lumpy(G)
         G, changed = G[:, lumpy], np.isin(np.arange(len(z)), notable[lumpy])
         if not fit.y.has_dispersion:  # the information of a few rows is as noisy as their score

@@ -39,7 +39,7 @@ class FixedXSampler(CovariateModel):
 
     def fit(self, design: Design, rng: Rng) -> FittedCovariates:
         check_dense(design.X.shape[1])
-        return _FixedFit(residuals(design.X, design.fixed, design.groups), self.s)
+        return _FixedFit(residuals(design), self.s)
 
 
 @dataclass(frozen=True)
@@ -48,9 +48,10 @@ class _FixedFit(FittedCovariates):
     s: str
 
     def knockoffs(self, copies: int, rng: Rng) -> Draw:
-        (n, p), adjusters = self.data.X.shape, self.data.basis.shape[1] - 1
+        n, p = self.data.X.shape
         if self.data.dof < (copies + 1) * self.data.z.shape[1]:
-            adjusted = f" + {adjusters} adjustment covariates" if adjusters else ""
+            terms = n - self.data.dof - 1
+            adjusted = f" + {terms} terms for adjusters and strata" if terms else ""
             raise NotApplicable(f"needs n > {copies + 1}p{adjusted}, but n = {n} and p = {p}")
         correlation = self.data.gram()
         if np.linalg.eigvalsh(correlation)[0] < SINGULAR:

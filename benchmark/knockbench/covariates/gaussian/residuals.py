@@ -6,6 +6,7 @@ import numpy as np
 
 from knockbench.arrays import BoolArray, FloatArray, IntArray, Rng
 from knockbench.data.columns import varies
+from knockbench.data.design import Design
 from knockbench.errors import NotApplicable
 from knockbench.models.regression import explained_basis
 
@@ -15,7 +16,7 @@ SINGULAR = 1e-7
 
 @dataclass(frozen=True)
 class Residuals:
-    """X less its regression on an intercept and any adjustment covariates, with unit variances.
+    """X less its regression on an intercept and any adjusters and strata, with unit variances.
 
     Knockoffs keep the fitted part, and get noise that is orthogonal to it. That conditions on the
     regression's sufficient statistic, so its unknown coefficients cost no exactness (Huang and Janson 2020).
@@ -24,18 +25,23 @@ class Residuals:
     block-diagonal D for the columns, so nothing else needs to know about groups.
     """
 
-    X: FloatArray  # (n, p)
+    design: Design
     z: FloatArray  # (n, r): the components that vary
-    basis: FloatArray  # (n, a): orthonormal, and spans the intercept and the adjustment covariates
+    basis: FloatArray  # (n, a): orthonormal, and spans the intercept and `design.fixed`
     correlation: FloatArray | None  # (r, r): that of z, if X's covariance was given
     live: BoolArray  # (p,): which components are in z; the others are their own knockoffs
     spread: FloatArray  # (p,): the residuals' standard deviations
     loadings: list[tuple[IntArray, FloatArray]]  # each group's columns, and the map back from its components
 
     @property
+    def X(self) -> FloatArray:
+        """The columns, (n, p)."""
+        return self.design.X
+
+    @property
     def dof(self) -> int:
         """The degrees of freedom of each residual column."""
-        return len(self.X) - self.basis.shape[1]
+        return len(self.X) - self.basis.shape[1] - self.design.absorbed
 
     def gram(self) -> FloatArray:
         """The sample correlation matrix, or for p > n the (n, n) matrix with the same spectrum."""
@@ -43,9 +49,10 @@ class Residuals:
         return short @ short.T / self.dof
 
     def noise(self, rng: Rng, copies: int) -> FloatArray:
-        """Standard normal noise of shape (copies, n, r), orthogonal to `basis`."""
+        """Standard normal noise of shape (copies, n, r), orthogonal to `basis` and to any matched strata."""
         noise = rng.standard_normal((copies, *self.z.shape))
         for block in noise:
+            block[:] = self.design.within(block)
             block -= np.dot(self.basis, self.basis.T @ block)
         return noise
 
@@ -61,20 +68,17 @@ class Residuals:
         return shift
 
 
-def residuals(
-    X: FloatArray,
-    adjust: FloatArray | None = None,
-    groups: IntArray | None = None,
-    covariance: FloatArray | None = None,
-) -> Residuals:
+def residuals(design: Design, covariance: FloatArray | None = None) -> Residuals:
     """Standardise X by its own variances, or by those of a given (p, p) `covariance`."""
-    basis = explained_basis(len(X), adjust)
-    dof = len(X) - basis.shape[1]
+    X = design.X
+    basis = explained_basis(len(X), design.fixed)
+    dof = len(X) - basis.shape[1] - design.absorbed
     if dof < 2:
-        raise NotApplicable(f"needs at least {basis.shape[1] + 2} rows, but has {len(X)}")
+        raise NotApplicable(f"needs at least {len(X) - dof + 2} rows, but has {len(X)}")
     z = X - X.mean(axis=0)
     total = np.einsum("ij,ij->j", z, z) / dof
-    if adjust is not None:
+    z = design.within(z)
+    if design.fixed is not None:
         z -= basis @ (basis.T @ z)
     variance = np.einsum("ij,ij->j", z, z) / dof if covariance is None else covariance.diagonal()
     live = varies(X) & (variance > 1e-14 * total)
@@ -84,7 +88,7 @@ def residuals(
     correlation = None if covariance is None else covariance * np.outer(scale, scale)
 
     loadings = []
-    for columns in _members(groups):
+    for columns in _members(design.groups):
         part = z[:, columns]
         block = part.T @ part / dof if correlation is None else correlation[np.ix_(columns, columns)]
         values, vectors = np.linalg.eigh(block)
@@ -100,7 +104,7 @@ def residuals(
         raise NotApplicable("no column varies once the mean and any adjustment covariates are accounted for")
     if not live.all():
         z, correlation = z[:, live], None if correlation is None else correlation[np.ix_(live, live)]
-    return Residuals(X, z, basis, correlation, live, spread, loadings)
+    return Residuals(design, z, basis, correlation, live, spread, loadings)
 
 
 def _members(groups: IntArray | None) -> list[IntArray]:

@@ -66,7 +66,7 @@ class GaussianSampler(CovariateModel):
         if "adjust" in self.takes:
             if p <= n:
                 check_dense(p)
-            return self._estimated(residuals(design.X, design.fixed, design.groups))
+            return self._estimated(residuals(design))
         check_dense(p)
         known = design.input("covariance") if "covariance" in self.takes else self.covariance
         if known is None:
@@ -76,7 +76,7 @@ class GaussianSampler(CovariateModel):
                 f"the covariance is {len(known)} x {len(known)}, but X has {p} columns "
                 "that are neither constant nor duplicates"
             )
-        data = residuals(design.X, None, design.groups, known)
+        data = residuals(design, known)
         assert data.correlation is not None
         return DenseFit(data, shrunk(data.correlation, SINGULAR), self.s)
 

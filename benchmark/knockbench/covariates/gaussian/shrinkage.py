@@ -22,7 +22,7 @@ class ShrinkageSampler(CovariateModel):
     references = ("Shen et al. (2019), Cancers",)
 
     def fit(self, design: Design, rng: Rng) -> FittedCovariates:
-        data = residuals(design.X, design.fixed, design.groups)
+        data = residuals(design)
         gram = data.gram()
         intensity = shrinkage_intensity(data, gram)
         if data.z.shape[1] > len(design.X):

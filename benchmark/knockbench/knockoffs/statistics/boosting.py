@@ -138,8 +138,8 @@ class RSquaredDifference(Statistic):
         features, source = expand_categories(Z, design.categorical)
         if adjust is not None:
             features, source = np.hstack([features, adjust]), np.append(source, np.full(adjust.shape[1], -1))
-        features, folds = standardise(features), PredefinedSplit(weights.argmin(axis=0))
-        target = y.response()
+        features, folds = standardise(design.within(features)), PredefinedSplit(weights.argmin(axis=0))
+        target = design.within(y.response())
         model = seeded(self.regressor, rng)
 
         def explained(kept: BoolArray) -> float:

@@ -11,6 +11,7 @@ from knockbench.data.columns import expand_categories
 from knockbench.data.design import ANY_LOSS, Design
 from knockbench.data.folds import folds_of
 from knockbench.data.outcomes import Outcome
+from knockbench.data.valued import Continuous
 from knockbench.errors import NotApplicable
 from knockbench.knockoffs.statistics.classes import over_classes
 from knockbench.models.lasso.fit import Lasso
@@ -76,14 +77,14 @@ class LassoEntry(Statistic):
 
     def _until_one_of(self, blocks: int, design: Design) -> Importances:
         """Entry points, up to where every variable has entered in one of the `blocks` of columns."""
-        lasso = Lasso(design.X, adjust=design.fixed, gram=True)
+        lasso = Lasso(design.within(design.X), adjust=design.fixed, gram=True)
         shares = _DEPTH ** np.linspace(0, 1, self.penalties)
         variable = np.tile(np.arange(design.X.shape[1] // blocks), blocks)
 
         def importances(y: Outcome, rng: Rng) -> FloatArray:
             if not y.is_quadratic:
                 raise NotApplicable(f"the lasso's entry points need a continuous outcome, not a {y.kind} one")
-            return lasso.entry_points(y, shares, variable)
+            return lasso.entry_points(Continuous(design.within(y.response())), shares, variable)
 
         return importances
 

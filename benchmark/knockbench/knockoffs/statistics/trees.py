@@ -143,8 +143,8 @@ class LightGBMGain(Statistic):
 
 def _binned(design: Design) -> tuple[NDArray[np.uint8], IntArray]:
     """The bins of every term, and its column of Z. Adjustment covariates count as one further column."""
-    Z, adjust = design.X, design.fixed
-    terms, source = expand_categories(Z, design.categorical)
-    if adjust is not None:
-        terms, source = np.hstack([terms, adjust]), np.append(source, np.full(adjust.shape[1], Z.shape[1]))
+    terms, source = expand_categories(design.X, design.categorical)
+    if given := [columns for columns in (design.adjust, design.dummies) if columns is not None]:
+        terms = np.hstack([terms, *given])
+        source = np.append(source, np.full(terms.shape[1] - len(source), design.X.shape[1]))
     return quantile_bins(terms), source

@@ -153,7 +153,7 @@ class Lasso:
     def _solver(self, training: Training, y: Outcome) -> tuple[Solver, float]:
         """The fits with nothing selected, and the unit in which they measure the outcome."""
         scaled, unit = y.standardised()
-        from_gram = y.is_quadratic and training.gram is not None
+        from_gram = y.is_quadratic and y.matched is None and training.gram is not None
         return (GramSolver if from_gram else Solver)(training, scaled, self.mixing), unit
 
 
@@ -162,12 +162,12 @@ def baseline(y: Outcome, weights: FloatArray, adjust: FloatArray | None) -> Floa
     if adjust is None:
         return y.offset(weights)[:, None] + np.zeros(weights.shape)
     columns = np.ascontiguousarray(explained_basis(len(y), adjust).T) * np.sqrt(len(y))
-    if y.is_quadratic:
+    if y.is_quadratic and y.matched is None:
         return (
             np.stack([np.linalg.lstsq((columns * row).T, y.response() * row)[0] for row in weights]) @ columns
         )
-    spread = np.zeros((len(weights), len(columns)))
-    return Solver(Training(columns.astype(np.float32, order="C"), weights, spread), y, 1.0).eta
+    spread, (scaled, unit) = np.zeros((len(weights), len(columns))), y.standardised()
+    return unit * Solver(Training(columns.astype(np.float32, order="C"), weights, spread), scaled, 1.0).eta
 
 
 def _has_turned(losses: list[float], y: Outcome) -> bool:
@@ -175,8 +175,8 @@ def _has_turned(losses: list[float], y: Outcome) -> bool:
     least = min(losses)
     patience, rise = PATIENCE, RISE
     if y.is_quadratic:  # a sum of squares is measured against the noise variance
-        rise *= 2 * least / len(y)
+        rise *= 2 * least / (len(y) - y.absorbed)
     elif y.overdisperses:  # and one large count can put a long bump in the curve
         saturated = y.derivatives(np.log(np.maximum(y.response(), 1e-9)), np.ones(len(y))).loss
-        patience, rise = 2 * PATIENCE, 2 * RISE * max(1, 2 * float(least - saturated) / len(y))
+        patience, rise = 2 * PATIENCE, 2 * RISE * max(1, 2 * float(least - saturated) / (len(y) - y.absorbed))
     return len(losses) - losses.index(least) > patience and losses[-1] - least > rise
