@@ -128,8 +128,9 @@ class Centres(Correlated):
     def _draw(self, rng: Rng) -> Design:
         centre = rng.permutation(self.n) % self.centres
         X = self._chain(rng).X + rng.normal(0, self.separation, (self.centres, self.p))[centre]
-        pooled = Design(X, strata=centre)
-        return pooled if self.given_as == "strata" else Design(X, adjust=pooled.fixed)
+        if self.given_as == "strata":
+            return Design(X, strata=centre)
+        return Design(X, adjust=np.eye(self.centres)[centre, 1:])
 
 
 @dataclass(frozen=True)
