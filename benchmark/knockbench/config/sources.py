@@ -61,7 +61,7 @@ def is_installed(path: str | Path) -> bool:
     return bool(LIBRARIES & set(Path(path).parts)) or _standard(Path(path))
 
 
-def _source_files(targets: Sequence[str], folders: Sequence[str]) -> dict[str, Path]:
+def source_files(targets: Sequence[str], folders: Sequence[str]) -> dict[str, Path]:
     """By module name, the file of each `_target_` outside knockbench and the user's files that it imports."""
     found: dict[str, Path] = {}
     waiting = [(target, True) for target in targets]
@@ -81,7 +81,7 @@ def refresh(targets: Sequence[str], folders: Sequence[str]) -> None:
     for top in {target.partition(".")[0] for target in targets} & sys.stdlib_module_names:
         if PathFinder.find_spec(top, list(folders)):
             raise InputError(f"Python has a module named {top} of its own, so rename your {top}.py")
-    for module, path in _source_files(targets, folders).items():
+    for module, path in source_files(targets, folders).items():
         if not is_installed(path):
             sys.path[:] = search_path(folders)
             sys.modules.pop(module, None)
