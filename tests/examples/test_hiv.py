@@ -21,4 +21,4 @@ def test_a_folder_without_the_data_is_named(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr("sys.argv", ["hiv.py", str(tmp_path)])
     with pytest.raises(SystemExit, match="2"):
         runpy.run_path(SCRIPT, run_name="__main__")
-    assert "has no PI_DATA.txt" in capsys.readouterr().err
+    assert "needs the data file" in capsys.readouterr().err

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 TIMEOUT = 30  # seconds without an answer from the server
+_SET_FOLDER = "set scenario.folder=DIR, or the environment variable KNOCKBENCH_DATA"
 
 
 @dataclass(frozen=True)
@@ -42,14 +43,14 @@ class PublicFile:
             if (failure := _download(self, path)) is not None:
                 raise NotApplicable(
                     f"could not download {self.url} ({failure}). Without a network, save it as "
-                    f"DIR/{self.name} and set scenario.folder=DIR"
+                    f"DIR/{self.name} and {_SET_FOLDER}"
                 )
             return path
         path = local / self.name
         if not path.is_file():
             raise NotApplicable(
-                f"needs the data file {self.name} in {local}: save {self.url} under that name, or set "
-                "scenario.folder=DIR"
+                f"needs the data file {self.name} in {local}: save {self.url} under that name, or "
+                f"{_SET_FOLDER}"
             )
         if pooch.file_hash(str(path)) != self.sha256:
             raise InputError(f"{path} is not the file at {self.url}: its SHA-256 is not {self.sha256}")
@@ -87,7 +88,7 @@ def public_table(
     if local is not None and (local / file).is_file():
         return pd.read_csv(local / file)
     if prepare is None:
-        raise NotApplicable(f"needs the data file {file}: set scenario.folder=DIR")
+        raise NotApplicable(f"needs the data file {file}: {_SET_FOLDER}")
     return prepare(folder)
 
 
