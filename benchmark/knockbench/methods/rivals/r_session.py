@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import warnings
 from collections.abc import Mapping
 from functools import cache
 from numbers import Real
@@ -17,21 +18,59 @@ from knockbench.arrays import FloatArray
 from knockbench.errors import InputError, NotApplicable
 
 _DONE = b"knockbench: done"  # serve.R prints this after each request; other output is the user's
+_SERVER = Path(__file__).with_name("serve.R")
 _TURN = Lock()
+_LOADED: dict[str, str] = {}
+
+
+class RWarning(UserWarning):
+    """A warning that R gave."""
 
 
 def ask(request: Mapping[str, Any], arrays: Mapping[str, FloatArray]) -> dict[str, FloatArray]:
-    """Hand serve.R a request with its vectors and matrices, and return the vectors that it gives back."""
+    """Hand serve.R a request with its vectors and matrices, and return the vectors that it gives back.
+
+    Each distinct warning of R's is repeated as an `RWarning`. An error has R's traceback as its note.
+    """
     with _TURN, TemporaryDirectory() as name:
         folder = Path(name)
         for key, array in arrays.items():
             np.asarray(array, dtype=float).ravel(order="F").tofile(folder / f"{key}.in")
         (folder / "request.R").write_text(as_r(request), encoding="utf-8")
         _exchange(folder)
-        for ending, error in (("skipped", NotApplicable), ("failed", RuntimeError)):
-            if (folder / ending).exists():
-                raise error((folder / ending).read_text(encoding="utf-8", errors="replace").strip())
+
+        def note(name: str) -> str:
+            return (folder / name).read_text(encoding="utf-8", errors="replace").strip()
+
+        _LOADED.update(_versions(note("versions")))
+        for message in note("warnings").splitlines():
+            warnings.warn(f"in R: {message}", RWarning, stacklevel=2)
+        if (folder / "skipped").exists():
+            raise NotApplicable(note("skipped"))
+        if (folder / "failed").exists():
+            error = RuntimeError(f"in R: {note('failed')}")
+            if calls := note("traceback").splitlines():
+                error.add_note(f"R traceback: {' > '.join(calls)}")
+            raise error
         return {path.stem: np.fromfile(path) for path in folder.glob("*.out")}
+
+
+def loaded_versions() -> dict[str, str]:
+    """The versions of "R" and of the packages that this process's R has loaded. Empty if it never ran."""
+    return dict(_LOADED)
+
+
+def installed_versions() -> dict[str, str]:
+    """The versions of "R" and of every package that a new R would load now. Empty without R."""
+    if (program := shutil.which("Rscript")) is None:
+        return {}
+    done = subprocess.run([program, str(_SERVER), "--installed"], capture_output=True, check=False)
+    return _versions(done.stdout.decode(errors="replace"))
+
+
+def _versions(text: str) -> dict[str, str]:
+    """From serve.R's lines of a name, a tab and a version. A user's .Rprofile may print other lines."""
+    return dict(line.split("\t", 1) for line in text.splitlines() if "\t" in line)
 
 
 def as_r(value: Any) -> str:
@@ -78,5 +117,4 @@ def _process(owner: int) -> "subprocess.Popen[bytes]":
     program = shutil.which("Rscript")
     if program is None:
         raise NotApplicable("needs R, but Rscript is not on the PATH: conda install -c conda-forge r-base")
-    command = [program, str(Path(__file__).with_name("serve.R"))]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    return subprocess.Popen([program, str(_SERVER)], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
