@@ -2,4 +2,4 @@ description: Multiple data splitting, with mirror statistics from the lasso and 
 label: Data splitting
 _target_: knockbench.DataSplitting
 splits: 50
-folds: 5
+folds: 10

@@ -4,3 +4,4 @@ _target_: knockbench.StabilitySelection
 pairs: 50
 cut: 0.75
 false_selections: 1.0
+assumption: unimodal

@@ -1,6 +1,7 @@
 """The selection methods that plug into studies and `select`."""
 
 PUBLIC = {
+    "BootstrapLasso": "bootstrap",
     "ConsensusMethod": "consensus",
     "CrossValidatedLasso": "lasso",
     "DataSplitting": "splitting",

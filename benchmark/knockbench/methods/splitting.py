@@ -23,7 +23,7 @@ class DataSplitting(Method):
     """Fit the lasso on half of the rows and least squares on the rest, and select where the two agree.
 
     Both fits are linear. They take a binary outcome or a count as a number, and survival as its martingale
-    residuals.
+    residuals. The threshold's offset of 1 and the defaults are those of the authors' R package, DSfdr.
 
     Parameters
     ----------
@@ -33,7 +33,7 @@ class DataSplitting(Method):
     """
 
     splits: int = 50
-    folds: int = 5
+    folds: int = 10
 
     takes = frozenset({"categorical", "adjust", "subject", "strata"})
     caveat = "its FDR holds only in large samples from a linear model, of which the lasso misses no signal"
@@ -51,33 +51,42 @@ class DataSplitting(Method):
         halves = [folds_of(design, 2, rng)[0] == 1 for _ in range(self.splits)]
 
         def select(y: Outcome, fdr: float, rng: Rng) -> Selection:
-            rates, response = np.zeros(p), y.response()
+            rates, total, response = np.zeros(p), np.zeros(p), y.response()
             for half in halves:
                 first, second = self._two_fits(coded, response, half, rng)
                 agreement = np.sign(np.bincount(source, first * second, p))
                 mirror = agreement * np.bincount(source, np.abs(first) + np.abs(second), p)
-                chosen = mirror >= threshold(mirror.astype(float), fdr, offset=0)
+                chosen = mirror >= threshold(mirror.astype(float), fdr, offset=1)
                 rates += chosen / max(chosen.sum(), 1) / self.splits
-            return Selection(np.flatnonzero(by_inclusion_rate(rates, fdr)), rates)
+                total += mirror
+            return Selection(np.flatnonzero(by_inclusion_rate(rates, total, fdr)), rates)
 
         return select
 
     def _two_fits(self, design: Design, y: FloatArray, half: BoolArray, rng: Rng) -> FloatArray:
         """The lasso's coefficients on `half`, and those of least squares on the rest, with shape (2, p)."""
         coefficients = np.zeros((2, design.X.shape[1]))
-        if np.ptp(y[half]) == 0:
-            return coefficients
         first, second = design.take(np.flatnonzero(half)), design.take(np.flatnonzero(~half))
+        if np.ptp(first.within(y[half])) == 0:
+            return coefficients
         lasso = Lasso(first.X, adjust=first.fixed, training=folds_of(first, self.folds, rng))
-        outcome = Continuous(y[half])
+        outcome = Continuous(y[half]).stratified(first.strata)
         coefficients[0] = lasso.fit(outcome, lasso.cross_validate(outcome).best)
         support = np.flatnonzero(coefficients[0])
-        columns = np.hstack([second.X[:, support], explained_basis(len(second.X), second.fixed)])
+        columns = np.hstack(
+            [second.within(second.X[:, support]), explained_basis(len(second.X), second.fixed)]
+        )
         coefficients[1, support] = np.linalg.lstsq(columns, y[~half])[0][: len(support)]
         return coefficients
 
 
-def by_inclusion_rate(rates: FloatArray, fdr: float) -> BoolArray:
-    """The paper's Algorithm 2: drop the smallest of `rates` (p,) while they sum to at most `fdr`."""
-    ordered = np.sort(rates)
-    return rates > ordered[np.cumsum(ordered) <= fdr].max(initial=0)
+def by_inclusion_rate(rates: FloatArray, strength: FloatArray, fdr: float) -> BoolArray:
+    """Drop the smallest of `rates` (p,) while they sum to at most `fdr`, and keep the rest.
+
+    Variables that every split selects have equal rates. As in the authors' code they are dropped one at a
+    time, not all together. The one of least `strength` (p,) goes first.
+    """
+    order = np.lexsort((strength, rates))
+    kept = np.zeros(len(rates), dtype=bool)
+    kept[order] = np.cumsum(rates[order]) > fdr
+    return kept

@@ -1,12 +1,12 @@
 """Stability selection with complementary pairs (Meinshausen and Buhlmann 2010; Shah and Samworth 2013)."""
 
 from dataclasses import dataclass
-from math import isqrt
+from math import ceil, floor, sqrt
 
 import numpy as np
 
 from knockbench.arrays import BoolArray, IntArray, Rng
-from knockbench.checks import check_between, check_count
+from knockbench.checks import check_between, check_choice, check_count
 from knockbench.contract.protocols import Method, Selector
 from knockbench.contract.results import Selection
 from knockbench.data.columns import expand_categories
@@ -21,7 +21,8 @@ from knockbench.models.lasso.fit import Lasso
 class StabilitySelection(Method):
     """Select the variables that are among the lasso's first m in most half-samples.
 
-    If nulls are exchangeable, the expected number of false selections is at most m^2 / ((2 cut - 1) p).
+    m is the largest for which Shah and Samworth's bound on the expected number of false selections holds.
+    It is the m of R's package stabs.
 
     Parameters
     ----------
@@ -30,12 +31,16 @@ class StabilitySelection(Method):
     cut : float
         The least share of the halves that must keep a variable, above 0.5.
     false_selections : float
-        The bound above, which sets m.
+        The bound, which sets m.
+    assumption : str
+        "unimodal" assumes that each null's frequency of selection has a unimodal law, as stabs does by
+        default. With "none" the bound is m^2 / ((2 cut - 1) p), which is about twice as strict.
     """
 
     pairs: int = 50
     cut: float = 0.75
     false_selections: float = 1.0
+    assumption: str = "unimodal"
 
     takes = ANY_LOSS - {"multiclass"}
     caveat = "this method ignores the target: it bounds the expected number of false selections, not the FDR"
@@ -47,11 +52,24 @@ class StabilitySelection(Method):
         check_count("pairs", self.pairs)
         check_between("cut", self.cut, 0.5, 1)
         check_between("false_selections", self.false_selections, 0)
+        check_choice("assumption", self.assumption, ("unimodal", "none"))
+
+    def kept(self, p: int) -> int:
+        """m, the number of variables that each fit keeps among p. The bound is m^2 / (divisor p)."""
+        cut, step, most = self.cut, 1 / (2 * self.pairs), p  # frequencies are multiples of the step
+        if self.assumption == "none":
+            divisor = 2 * cut - 1
+        elif cut > 0.75:
+            divisor = (1 + 2 * step) / (4 * (1 - cut + step))
+        else:
+            divisor = max(2 * (2 * cut - 1 - step), 0)
+            most = ceil(p * sqrt(max(cut - 0.5, 4 / 3 * (cut - 0.5 - step)))) - 1  # up to which it is proved
+        return min(floor(sqrt(self.false_selections * divisor * p) + 1e-9), most)
 
     def prepare(self, design: Design, fdr: float, rng: Rng) -> Selector:
         """Standardise X (n, p) and draw the halves."""
         p = design.X.shape[1]
-        m = isqrt(int(self.false_selections * (2 * self.cut - 1) * p + 1e-9))
+        m = self.kept(p)
         if m < 1:
             raise NotApplicable(f"cannot keep any of {p} variables within its bound on false selections")
         features, source = expand_categories(design.X, design.categorical)

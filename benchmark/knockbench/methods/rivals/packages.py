@@ -1,4 +1,7 @@
-"""Rivals that are Python packages. Each takes `options`, as `Rival` describes."""
+"""Rivals that are Python packages. Each takes `options`, as `Rival` describes.
+
+Where a package's default is not what its documentation and examples describe, the adapter follows those.
+"""
 
 from importlib import import_module
 from importlib.util import find_spec
@@ -8,6 +11,7 @@ import numpy as np
 
 from knockbench.arrays import FloatArray
 from knockbench.contract.results import Selection
+from knockbench.data.columns import standardise
 from knockbench.data.outcomes import Outcome
 from knockbench.errors import NotApplicable
 from knockbench.methods.lasso import NO_TARGET
@@ -52,14 +56,20 @@ class Trex(Package):
     def run(self, X: FloatArray, y: Outcome, fdr: float, seed: int) -> Selection:
         from trexselector import trex
 
-        fit = trex(X, y.plain, tFDR=fdr, seed=seed, verbose=False, **self.options)
+        options = {"max_T_stop": True, **self.options}
+        if isinstance(options["max_T_stop"], bool):
+            # trexselector 0.6.18 documents True as "up to n / 2 dummies", but takes it for the integer 1,
+            # and so never calibrates. NumPy's True is no integer, and gets the documented meaning.
+            options["max_T_stop"] = np.bool_(options["max_T_stop"])
+        fit = trex(X, y.plain, tFDR=fdr, seed=seed, verbose=False, **options)
         return Selection(np.asarray(fit["selected_var"], dtype=np.intp))
 
 
 class Dcrt(Package):
     """The distilled conditional randomisation test, then BH. `options` go to `hidimstat.D0CRT`.
 
-    The package has no default model of the outcome. This is its examples' cross-validated lasso.
+    As in the package's examples, every column is tested, and the model of the outcome is a cross-validated
+    lasso over ten penalties. For a binary outcome it is logistic, which gives the package's dCRT-logit.
     """
 
     package = "hidimstat"
@@ -69,10 +79,17 @@ class Dcrt(Package):
 
     def run(self, X: FloatArray, y: Outcome, fdr: float, seed: int) -> Selection:
         from hidimstat import D0CRT
-        from sklearn.linear_model import LassoCV
+        from sklearn.linear_model import LassoCV, LogisticRegressionCV
 
-        test = D0CRT(LassoCV(), random_state=seed, **self.options)
-        test.fit_importance(X, y.plain)
+        if y.is_classes:
+            model = LogisticRegressionCV(
+                l1_ratios=(1,), solver="liblinear", scoring="neg_log_loss", use_legacy_attributes=False
+            )
+        else:
+            model = LassoCV(alphas=10)
+        # The default screening tests only a tenth of the columns, and discards the model that it is given.
+        test = D0CRT(model, random_state=seed, **{"screening_threshold": None, **self.options})
+        test.fit_importance(standardise(X), y.standardised()[0].plain)
         return Selection(np.flatnonzero(test.fdr_selection(fdr)), 1 - test.pvalues_)
 
 
@@ -87,9 +104,12 @@ class DebiasedLasso(Package):
     def run(self, X: FloatArray, y: Outcome, fdr: float, seed: int) -> Selection:
         from hidimstat import DesparsifiedLasso
 
-        test = DesparsifiedLasso(random_state=seed, **self.options)
-        test.fit_importance(X, y.plain)
-        return Selection(np.flatnonzero(test.fdr_selection(fdr)), 1 - test.pvalues_)
+        # hidimstat 0.4.0 gives the nodewise lassos their documented penalty only if this option is None.
+        # Otherwise the penalty is 1, at which they are empty, and nothing is debiased.
+        test = DesparsifiedLasso(random_state=seed, **{"preconfigure_model_x_path": None, **self.options})
+        test.fit_importance(standardise(X), y.standardised()[0].plain)
+        # The p-values are two-sided already, and a two-tailed test would halve the target.
+        return Selection(np.flatnonzero(test.fdr_selection(fdr, two_tailed_test=False)), 1 - test.pvalues_)
 
 
 class Boruta(Package):
@@ -151,6 +171,8 @@ class KnockpyMlr(Package):
     def run(self, X: FloatArray, y: Outcome, fdr: float, seed: int) -> Selection:
         from knockpy import KnockoffFilter
 
+        # The model has no intercept, and its priors suppose data of unit scale.
+        response = y.plain if y.is_classes else standardise(y.plain[:, None])[:, 0]
         knockoffs = KnockoffFilter(fstat="mlr", ksampler="gaussian")
-        chosen = knockoffs.forward(X, y.plain, fdr=fdr, **self.options)
+        chosen = knockoffs.forward(standardise(X), response, fdr=fdr, **self.options)
         return Selection(np.flatnonzero(chosen), knockoffs.W)

@@ -28,7 +28,7 @@ class Rival(Method):
     Parameters
     ----------
     options : dict
-        Further arguments for the package. Without them it runs at its own defaults.
+        Further arguments for the package. Without them it runs as its documentation and examples do.
     """
 
     options: Mapping[str, Any] = field(default_factory=dict)
