@@ -31,7 +31,7 @@ jsonlite::write_json(list(
   survival = summarised(cox, -cox$loglik[2]),
   continuous = summarised(linear, deviance(linear) / 2, sigma(linear)^2),
   count = summarised(poisson, -sum(counted$count * log(fitted(poisson) / ave(counted$count, counted$set, FUN = sum)))),
-  ordinal = summarised(ordinal, -ordinal$loglik[2] / 3, 1 / 3),
+  ordinal = summarised(ordinal, -ordinal$loglik[2]),
   binary_scores = unname(sapply(terms, function(term) conditional(term)$score)),
   linear_p_values = unname(coef(summary(linear))[terms, 4])
 ), "matched.json", digits = 10, auto_unbox = TRUE)

@@ -29,8 +29,9 @@ def test_fits_are_those_of_r(kind):
     fit = newton(X, y, np.zeros(3), np.ones(len(X)), np.zeros(3))
     assert DESIGN.fixed is None
     np.testing.assert_allclose(fit.coef, R[kind]["coef"], atol=1e-6)
-    np.testing.assert_allclose(np.linalg.inv(fit.information(X)), R[kind]["covariance"], atol=1e-6)
-    assert fit.at.loss == pytest.approx(R[kind]["loss"], abs=1e-7)
+    power = y.power if kind == "ordinal" else 1
+    np.testing.assert_allclose(np.linalg.inv(fit.information(X) / power), R[kind]["covariance"], atol=1e-6)
+    assert fit.at.loss / power == pytest.approx(R[kind]["loss"], abs=1e-7)
 
 
 def test_p_values_are_those_of_r(monkeypatch, rng):

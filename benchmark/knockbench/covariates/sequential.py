@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from knockbench.arrays import BoolArray, FloatArray, Rng
+from knockbench.arrays import BoolArray, FloatArray, IntArray, Rng
 from knockbench.checks import check_count
 from knockbench.contract.protocols import CovariateModel, Draw, FittedCovariates
 from knockbench.data.columns import expand_categories, standardise
 from knockbench.data.design import Design
 from knockbench.data.folds import folds_of
+from knockbench.data.strata import Strata
 from knockbench.errors import InputError, NotApplicable
 from knockbench.models.estimators import seeded
 from knockbench.models.regression import explained_basis
@@ -18,6 +19,7 @@ from knockbench.models.sparse_pls import predict_out_of_fold
 
 COLUMN_LIMIT = 5000  # the time grows as n p^2
 _FEW_VALUES = 3  # binary columns and genotypes
+_SWEEPS = 10  # of exchanges within strata, for each doubling of the largest beyond a pair
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class SequentialSampler(CovariateModel):
 
     A categorical column, or one with at most three values, is instead drawn from a multinomial model on the
     predictions of its levels (after Kormaksson et al. 2021), so that its knockoff takes the same values.
+    In matched strata, a knockoff rearranges each stratum's values, with chances that follow the predictions.
     The knockoffs are only as good as the regressions, and carry no exact guarantee.
 
     Parameters
@@ -72,7 +75,7 @@ class _Regressions(FittedCovariates):
         basis = explained_basis(n, adjust)
 
         def as_predictors(columns: FloatArray, coded: BoolArray) -> FloatArray:
-            terms = standardise(expand_categories(columns, coded)[0])
+            terms = self.design.within(standardise(expand_categories(columns, coded)[0]))
             terms -= basis @ (basis.T @ terms)
             return standardise(np.where(terms.std(axis=0) > 1e-7, terms, 0)).T
 
@@ -91,13 +94,17 @@ class _Regressions(FittedCovariates):
                 discrete = coded[j] or len(levels) <= _FEW_VALUES
                 modelled = levels[1:] if len(levels) == 2 else levels
                 targets = (x == modelled[:, None]).astype(float) if discrete else x[None]
+                targets = self.design.within(targets.T).T
                 free = targets - targets @ basis @ basis.T
                 predictions = np.empty(free.shape)
                 for row, target in enumerate(free):
                     spread = target.std() or 1.0
                     fit = self._predict(predictors[:filled], allowed, target / spread, training, rng)
                     predictions[row] = spread * fit
-                if discrete:
+                if (matched := self.design.matched) is not None:
+                    errors = free - predictions
+                    knockoffs[..., j] = [x[_exchange(matched, targets, errors, rng)] for _ in range(copies)]
+                elif discrete:
                     features = np.column_stack([basis[:, 1:], predictions.T])
                     knockoffs[..., j] = _draw_levels(x, features, copies, rng)
                 else:
@@ -120,6 +127,26 @@ class _Regressions(FittedCovariates):
             model = seeded(self.regressor, rng).fit(features[rows], target[rows])
             prediction[~rows] = np.ravel(model.predict(features[~rows]))
         return prediction
+
+
+def _exchange(strata: Strata, targets: FloatArray, errors: FloatArray, rng: Rng) -> IntArray:
+    """A shuffle of the rows within their strata, drawn under a normal law of the regression's errors.
+
+    `targets` and `errors` have shape (terms, n). Random pairs of rows exchange their values by Barker's rule,
+    which for a stratum of two is an exact draw.
+    """
+    terms, n = targets.shape
+    covariance = errors @ errors.T / (n - len(strata)) + 1e-6 * (targets.var() or 1) * np.eye(terms)
+    pull = np.linalg.solve(covariance, targets - errors)  # a row's log density is linear in its target
+    source, place = np.arange(n), np.arange(n) - strata.bounds[:-1].repeat(strata.sizes)
+    seconds = np.flatnonzero(place % 2)
+    for _ in range(1 + round(_SWEEPS * np.log2(strata.sizes.max() / 2))):
+        rows = np.argsort(strata.codes + rng.random(n) / 2)
+        a, b = rows[seconds - 1], rows[seconds]
+        log_odds = np.sum((targets[:, source[b]] - targets[:, source[a]]) * (pull[:, a] - pull[:, b]), axis=0)
+        swap = rng.logistic(size=len(a)) < log_odds
+        source[a[swap]], source[b[swap]] = source[b[swap]], source[a[swap]]
+    return source
 
 
 def _draw_levels(x: FloatArray, features: FloatArray, copies: int, rng: Rng) -> FloatArray:

@@ -124,26 +124,29 @@ class ConditionalBinary(_Conditional, Binary):
 
 
 class ConditionalOrdinal(_Conditional, Ordinal):
-    """The mean of the conditional logistic losses at each threshold (Mukherjee et al. 2008).
+    """The sum of the conditional logistic losses at each threshold (Mukherjee et al. 2008).
 
-    It estimates the proportional-odds coefficients. The variance of a mean is at most the mean variance, so
-    tests and intervals from its Hessian are conservative.
+    It estimates the proportional-odds coefficients. Its terms are correlated, so the sum is multiplied by
+    `power`, at which the Hessian is the variance of the score when the rows of a stratum are exchangeable.
     """
 
     def __init__(self, y: Ordinal, matched: Strata) -> None:
         super().__init__(y, matched)
         self._splits = [ConditionalBinary(Binary(y.codes >= k), matched) for k in range(1, len(y.levels))]
+        above = matched.centred(np.array([split.values for split in self._splits]))
+        inflation = matched.spread(matched.sizes / np.maximum(matched.sizes - 1, 1))
+        self.power = float(np.sum(above**2 @ inflation) / (above.sum(axis=0) ** 2 @ inflation))
 
     def derivatives(self, eta: FloatArray, weights: FloatArray) -> Derivatives:
         parts = zip(*(split.derivatives(eta, weights) for split in self._splits), strict=True)
-        return Derivatives(*(np.mean(part, axis=0) for part in parts))
+        return Derivatives(*(self.power * np.sum(part, axis=0) for part in parts))
 
     def hessian_root(self, eta: FloatArray, weights: FloatArray) -> HessianRoot:
         return _root_from_diagonal(self.derivatives(eta, weights).curvature, self.matched)
 
     def hessian_times(self, X: FloatArray, eta: FloatArray, weights: FloatArray) -> FloatArray:
         products = (split.hessian_times(X, eta, weights) for split in self._splits)
-        return sum(products, np.zeros(X.shape)) / len(self._splits)
+        return self.power * sum(products, np.zeros(X.shape))
 
 
 class ConditionalMulticlass(_Conditional, Multiclass):

@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import log_softmax
 
 from knockbench.arrays import FloatArray
 from knockbench.data.outcomes import Derivatives, Outcome, as_labels, row_labels
@@ -59,6 +58,8 @@ class Multiclass(Valued):
         return np.log(np.maximum(shares, 1e-9))  # a fold may lack a class
 
     def derivatives(self, eta: FloatArray, weights: FloatArray) -> Derivatives:
+        from scipy.special import log_softmax
+
         log_chance = log_softmax(eta, axis=-2)
         chance, each = np.exp(log_chance), weights[..., None, :]
         loss = -np.vecdot(weights, (self.members * log_chance).sum(axis=-2))

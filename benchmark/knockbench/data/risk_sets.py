@@ -1,4 +1,4 @@
-"""Cox's risk sets with strata and delayed entry, where they are no longer nested.
+"""Sums over Cox's risk sets. Nested sets need one pass; strata and delayed entry need `RiskSets`.
 
 Number the event times, one stratum after another. Each row is then at risk over one run of them, and all of
 the partial likelihood comes from two sums: over the rows at risk at a time, and over the times of a row. Both
@@ -83,3 +83,52 @@ def _while_followed(values: FloatArray, first: IntArray, stop: IntArray) -> Floa
                     sums[m, i] += tree[right - 1]
                 left, right = (left + 1) // 2, right // 2
     return sums
+
+
+@kernel
+def nested_breslow(
+    risk: FloatArray, events: FloatArray, order: IntArray, bounds: IntArray
+) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """Breslow's terms for nested risk sets, in one pass over the runs of tied times.
+
+    For each fit: the events' summed log risk-set totals, and each row's expected events and curvature.
+    """
+    log_totals = np.zeros(len(risk))
+    expected, curvature = np.empty(risk.shape), np.empty(risk.shape)
+    totals = np.empty(len(bounds) - 1)
+    for fit in range(len(risk)):
+        total = 0.0
+        for run in range(len(totals) - 1, -1, -1):
+            for place in range(bounds[run], bounds[run + 1]):
+                total += risk[fit, order[place]]
+            totals[run] = total
+        hazard = second = 0.0
+        for run in range(len(totals)):
+            count = 0.0
+            for place in range(bounds[run], bounds[run + 1]):
+                count += events[fit, order[place]]
+            if count > 0:
+                log_totals[fit] += count * np.log(totals[run])
+                hazard += count / totals[run]
+                second += count / totals[run] ** 2
+            for place in range(bounds[run], bounds[run + 1]):
+                row = order[place]
+                expected[fit, row] = risk[fit, row] * hazard
+                curvature[fit, row] = max(expected[fit, row] - risk[fit, row] ** 2 * second, 0.0)
+    return log_totals, expected, curvature
+
+
+@kernel
+def root_squared_times(X: FloatArray, order: IntArray, scale: FloatArray, share: FloatArray) -> FloatArray:
+    """HX: the recursion that defines a `HessianRoot` and then its transpose, on all columns at once."""
+    bent, mean, carried = np.empty(X.shape), np.zeros(X.shape[1]), np.zeros(X.shape[1])
+    for i, row in enumerate(order):
+        for j in range(len(mean)):
+            deviation = X[row, j] - mean[j]
+            bent[row, j] = scale[i] ** 2 * deviation
+            mean[j] += share[i] * deviation
+    for i in range(len(order) - 1, -1, -1):
+        for j in range(len(mean)):
+            bent[order[i], j] += share[i] * carried[j]
+            carried[j] -= bent[order[i], j]
+    return bent

@@ -3,17 +3,18 @@
 from copy import copy
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from knockbench.arrays import FloatArray, IntArray
-from knockbench.compiled import kernel
 from knockbench.data.outcomes import Derivatives, HessianRoot, Outcome, as_numbers, centred_root, row_labels
-from knockbench.data.risk_sets import RiskSets
 from knockbench.data.strata import matched_strata
 from knockbench.errors import InputError
+
+if TYPE_CHECKING:  # it loads numba, so the methods import it only when they run
+    from knockbench.data.risk_sets import RiskSets
 
 # Stands for a risk set that a fold leaves empty. It is below any risk, and its square is in range.
 _LEAST_TOTAL = 1e-150
@@ -73,16 +74,18 @@ class Survival(Outcome):
         if strata is None:
             return self
         outcome = copy(self)
-        outcome.strata, outcome.risk_sets = strata, RiskSets.of(self.time, self.event, self.entry, strata)
-        outcome.matched = matched_strata(strata)
+        outcome.strata, outcome.matched = strata, matched_strata(strata)
+        vars(outcome).pop("risk_sets", None)  # those of the outcome without strata
         return outcome
 
     def informative_rows(self) -> tuple[int, str]:
         return int(self.event.sum()), "events"
 
     @cached_property
-    def risk_sets(self) -> RiskSets:
+    def risk_sets(self) -> "RiskSets":
         """Who is at risk at each event time."""
+        from knockbench.data.risk_sets import RiskSets
+
         return RiskSets.of(self.time, self.event, self.entry, self.strata)
 
     @property
@@ -106,11 +109,13 @@ class Survival(Outcome):
         return np.zeros(weights.shape[:-1])
 
     def derivatives(self, eta: FloatArray, weights: FloatArray) -> Derivatives:
+        from knockbench.data.risk_sets import nested_breslow
+
         shifted = _log_risk(eta, weights)
         events = weights * self.event
         stacked = (weights * np.exp(shifted)).reshape(-1, len(self)), events.reshape(-1, len(self))
         if self._is_nested:
-            log_totals, expected, curvature = _nested_breslow(*stacked, *self._runs)
+            log_totals, expected, curvature = nested_breslow(*stacked, *self._runs)
         else:
             log_totals, expected, curvature = _breslow(*stacked, self.risk_sets)
         loss = log_totals.reshape(eta.shape[:-1]) - np.vecdot(events, shifted)
@@ -129,8 +134,10 @@ class Survival(Outcome):
         return HessianRoot(order, np.sqrt(np.maximum(expected * (1 - share), 0)), share)
 
     def hessian_times(self, X: FloatArray, eta: FloatArray, weights: FloatArray) -> FloatArray:
+        from knockbench.data.risk_sets import root_squared_times
+
         if self._is_nested:
-            return _root_squared_times(np.ascontiguousarray(X), *self.hessian_root(eta, weights))
+            return root_squared_times(np.ascontiguousarray(X), *self.hessian_root(eta, weights))
         return self._expected_deviations(X, eta, weights)[0].T
 
     def count_law(self, eta: FloatArray, weights: FloatArray) -> tuple[FloatArray, float]:
@@ -185,56 +192,10 @@ def _log_risk(eta: FloatArray, weights: FloatArray) -> FloatArray:
 
 
 def _breslow(
-    risk: FloatArray, events: FloatArray, sets: RiskSets
+    risk: FloatArray, events: FloatArray, sets: "RiskSets"
 ) -> tuple[FloatArray, FloatArray, FloatArray]:
     """For each fit: the events' summed log risk-set totals, and each row's expected events and curvature."""
     totals, counts = np.maximum(sets.at_risk(risk), _LEAST_TOTAL), sets.at_event(events)
     expected = risk * sets.while_followed(counts / totals)
     curvature = np.maximum(expected - risk**2 * sets.while_followed(counts / totals**2), 0)
     return np.vecdot(counts, np.log(totals)), expected, curvature
-
-
-@kernel
-def _nested_breslow(
-    risk: FloatArray, events: FloatArray, order: IntArray, bounds: IntArray
-) -> tuple[FloatArray, FloatArray, FloatArray]:
-    """As `_breslow`, in one pass over the runs of tied times."""
-    log_totals = np.zeros(len(risk))
-    expected, curvature = np.empty(risk.shape), np.empty(risk.shape)
-    totals = np.empty(len(bounds) - 1)
-    for fit in range(len(risk)):
-        total = 0.0
-        for run in range(len(totals) - 1, -1, -1):
-            for place in range(bounds[run], bounds[run + 1]):
-                total += risk[fit, order[place]]
-            totals[run] = total
-        hazard = second = 0.0
-        for run in range(len(totals)):
-            count = 0.0
-            for place in range(bounds[run], bounds[run + 1]):
-                count += events[fit, order[place]]
-            if count > 0:
-                log_totals[fit] += count * np.log(totals[run])
-                hazard += count / totals[run]
-                second += count / totals[run] ** 2
-            for place in range(bounds[run], bounds[run + 1]):
-                row = order[place]
-                expected[fit, row] = risk[fit, row] * hazard
-                curvature[fit, row] = max(expected[fit, row] - risk[fit, row] ** 2 * second, 0.0)
-    return log_totals, expected, curvature
-
-
-@kernel
-def _root_squared_times(X: FloatArray, order: IntArray, scale: FloatArray, share: FloatArray) -> FloatArray:
-    """HX: the recursion that defines a `HessianRoot` and then its transpose, on all columns at once."""
-    bent, mean, carried = np.empty(X.shape), np.zeros(X.shape[1]), np.zeros(X.shape[1])
-    for i, row in enumerate(order):
-        for j in range(len(mean)):
-            deviation = X[row, j] - mean[j]
-            bent[row, j] = scale[i] ** 2 * deviation
-            mean[j] += share[i] * deviation
-    for i in range(len(order) - 1, -1, -1):
-        for j in range(len(mean)):
-            bent[order[i], j] += share[i] * carried[j]
-            carried[j] -= bent[order[i], j]
-    return bent

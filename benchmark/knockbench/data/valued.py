@@ -64,7 +64,7 @@ class Binary(Valued):
     Parameters
     ----------
     values : array of shape (n,)
-        Numbers or labels, of which the later in sort order counts as 1.
+        Numbers or labels. The later in sort order, or in a pandas Categorical's own order, counts as 1.
     """
 
     kind, scale = "binary", "log odds"
@@ -76,6 +76,9 @@ class Binary(Valued):
         if len(self.levels) != 2:
             shown = ", ".join(map(str, self.levels[:5])) + (", ..." if len(self.levels) > 5 else "")
             raise InputError(f"a binary outcome has two values, but this one has {len(self.levels)}: {shown}")
+        declared = list(getattr(getattr(values, "dtype", None), "categories", ()))
+        if declared and declared.index(self.levels[0]) > declared.index(self.levels[1]):
+            self.levels, codes = self.levels[::-1], 1 - codes
         super().__init__(codes)
         self.index = row_labels(values)
 

@@ -13,11 +13,13 @@ from knockbench.data.columns import expand_categories, standardise, varies
 from knockbench.data.design import Design
 from knockbench.data.outcomes import Outcome
 from knockbench.errors import NotApplicable
+from knockbench.models.horseshoe.conditional import Conditional
 from knockbench.models.horseshoe.diagnostics import r_hat
 from knockbench.models.horseshoe.families import Family
 from knockbench.models.horseshoe.outcome import read_outcome
 from knockbench.models.horseshoe.posterior import Posterior, Predictors, Run, sample
 from knockbench.models.horseshoe.prior import WIDE_SD, Horseshoe
+from knockbench.models.regression import explained_basis, regress
 from knockbench.testing.p_values import select_by_p_values
 
 FAMILIES = {
@@ -78,6 +80,8 @@ class HorseshoeMethod(FromHorseshoe):
     def prepare(self, design: Design, fdr: float, rng: Rng) -> Selector:
         columns, source = model_columns(design)
         subject = design.subject
+        if subject is not None and not design.within(subject).any():
+            subject = None  # the matched strata already hold each subject's intercept
         shrunk = np.arange(columns.shape[1]) < len(source)
         predictors = Predictors(columns, shrunk, groups=[] if subject is None else [subject])
         levels = np.bincount(source, minlength=design.X.shape[1])
@@ -87,7 +91,11 @@ class HorseshoeMethod(FromHorseshoe):
                 raise NotApplicable(
                     "cannot fit random intercepts to an outcome that is the same in all of a subject's rows"
                 )
-            posterior = sample(predictors, family_of(y), *self._settings(), rng)
+            if design.matched is None:
+                family = family_of(y)
+            else:
+                family = Conditional(y, regress(explained_basis(len(y), design.fixed), y).weights)
+            posterior = sample(predictors, family, *self._settings(), rng)
             positive = posterior.positive[: len(source)]
             for variable in np.flatnonzero(levels > 1):
                 block = np.flatnonzero(source == variable)
@@ -104,14 +112,13 @@ def model_columns(design: Design) -> tuple[FloatArray, IntArray]:
 
     A categorical variable has a dummy for every level, so that none is a reference.
     """
-    if design.matched is not None:
-        raise NotApplicable("cannot take small strata", refused="strata")
     columns, source = expand_categories(design.X, design.categorical)
     if len(source) > MOST_COLUMNS or columns.size > MOST_CELLS:
         raise NotApplicable(
             f"takes at most {MOST_COLUMNS:,} columns and {MOST_CELLS:,} cells, "
             f"not {len(columns):,} x {len(source):,}"
         )
+    columns = design.within(columns)
     source = source[varies(columns)]
     if design.fixed is not None:
         columns = np.hstack((columns, design.fixed))

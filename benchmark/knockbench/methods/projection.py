@@ -13,6 +13,7 @@ from knockbench.data.columns import varies
 from knockbench.data.design import Design
 from knockbench.data.folds import folds_of
 from knockbench.data.outcomes import Outcome
+from knockbench.errors import NotApplicable
 from knockbench.methods.horseshoe import (
     PIIRONEN_VEHTARI,
     FromHorseshoe,
@@ -65,6 +66,9 @@ class HorseshoeProjection(FromHorseshoe):
         check_between("negligible", self.negligible, 0, closed=True)
 
     def prepare(self, design: Design, fdr: float, rng: Rng) -> Selector:
+        if design.matched is not None:
+            reason = "compares predictions, which small strata do not allow: the method horseshoe takes them"
+            raise NotApplicable(reason, refused="strata")
         columns, source = model_columns(design)
         source = np.append(source, np.full(columns.shape[1] - len(source), ALWAYS))
         folds = [np.flatnonzero(weights) for weights in folds_of(design, self.folds, rng)]
