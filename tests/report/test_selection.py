@@ -22,9 +22,7 @@ from knockbench.report.table.findings import describe
 from knockbench.report.table.page import write_selection
 from knockbench.report.table.plots import effect_axis
 from knockbench.report.table.wording import swap_sentence
-from knockbench.tables.dataset import Dataset
-from knockbench.tables.frames import Covariates
-from knockbench.tables.responses import Response
+from knockbench.tables.dataset import Covariates, Dataset, Response
 
 N = 240
 NAMES = ["<b>x</b>", "=1+1", "年齢", "Größe", "<script>alert(1)</script>", "noise"]
@@ -87,7 +85,11 @@ def test_the_page_opens_with_the_answer_and_the_tables_numbers(data, report):
     ]
     assert order == sorted(order)
     at_risk = re.findall(r'class="at-risk">.*?>(\d+)</text>', page, re.DOTALL)
-    assert int(at_risk[0]) + int(at_risk[1]) == N and at_risk[2:5] == ["80", "80", "80"]
+    assert sum(map(int, at_risk)) == 4 * N and at_risk.count("80") == 9
+    survival = part(page, "survival")
+    assert all(
+        words in survival for words in ("Share without the event", "&lt;u&gt;days", "censored", "shade")
+    )
 
 
 def test_names_stay_text(data, report):
@@ -115,13 +117,19 @@ def test_sets_and_near_misses(data, report):
     table, page, _ = report(data, [0], sets=[np.array([2, 1])], least_fdr=least)
     assert "<bdi>=1+1</bdi>, <bdi>年齢</bdi>" in part(page, "sets")
     assert re.findall(r"([\d.]+)%", part(page, "misses")) == ["25.0", "30.0"]
-    assert table.finding[:3].tolist() == [1, 2, 2] and table.selected.sum() == 1
+    assert sorted(table.groupby("finding").size()) == [1, 2] and table.selected.sum() == 1
     assert table.effect.notna().sum() == 3
 
 
-def test_an_empty_result_says_what_could_have_been_found(data, report):
-    _, page, _ = report(data, [])
-    assert "<h1>No variable was found" in page
+def test_an_empty_result_never_denies_that_the_table_predicts_the_outcome(data, report, rng):
+    assert "<h1>The table predicts the risk of the event (status = 2), but no variable" in report(data, [])[1]
+    noise = replace(data, covariates=replace(data.covariates, X=rng.permutation(data.covariates.X)))
+    assert "are linked to the outcome (p = 0.004)" in report(noise, [], table_p_value=0.004)[1]
+
+
+def test_an_empty_result_says_what_could_have_been_found(data, report, rng):
+    page = report(replace(data, covariates=replace(data.covariates, X=rng.permutation(data.covariates.X))), [])[1]
+    assert "<h1>No variable was selected" in page
     # Schoenfeld's formula gives exp((2.87 + 0.84) / sqrt(180)) = 1.32.
     assert re.search(
         r"180 events and 6 variables, the table can detect a hazard ratio of about 1\.3[1-3]", page
@@ -174,11 +182,12 @@ def test_other_outcomes_and_three_arms(outcome, measure, data, report):
     assert "arm Q vs P" in page and "arm R vs P" in page and "nan" not in part(page, "curves")
 
 
-def test_matched_pairs_get_a_warning_about_their_odds_ratios(data, report):
+def test_matched_pairs_are_conditioned_on(data, report):
     cases = Response(kb.Binary(np.arange(N) % 2), "case", "", "1")
     pairs = coded("pair", np.arange(N) // 2, map(str, range(120)))
     _, page, methods = report(replace(data, response=cases, strata=pairs), [1])
-    assert "inflates the odds ratios" in methods and "Only the 20 largest strata" in page
+    assert "conditional logistic regression" in methods and "has 120 strata of 2 rows" in page
+    assert 'id="strata"' not in page
 
 
 @pytest.mark.parametrize(

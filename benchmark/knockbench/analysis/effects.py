@@ -1,29 +1,45 @@
-"""The effects of what was found: their sizes, their shapes, and how they differ between strata."""
+"""One variable's effect in a conventional model: its slope or curve, its partners and its periods."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
 
-from knockbench.analysis.effect_model import Coefficients, EffectModel, Side
-from knockbench.analysis.shrinkage import Z_95, Interval, given_selection, ordinary, scaled, selection_cut
-from knockbench.analysis.terms import Term, Variable
-from knockbench.arrays import FloatArray, IntArray
-from knockbench.data.columns import standardise
-from knockbench.data.design import Design
-from knockbench.data.outcomes import Outcome
+from knockbench.analysis.model import Model
+from knockbench.analysis.periods import Periods
+from knockbench.analysis.regression import Classes, Estimates, Test
+from knockbench.analysis.shapes import LENIENT, LEVEL, Hints
+from knockbench.analysis.shrinkage import Z_95, Interval, ordinary
+from knockbench.analysis.variables import BEND, LEVELS, PRESENCE, Contrasts, Variable
+from knockbench.arrays import FloatArray
 
-MOST_DETAILED = 60  # findings with a curve and with effects by stratum; nobody reads more
-MOST_STRATA = 20  # the largest are shown
-TURNS = ("U-shaped", "inverted U")
-POWER = 0.8  # at which an effect is called detectable
-_NEAR_COPY = 0.99  # variables this correlated cannot share a model
-_TURN = 2.5  # standard errors by which each arm of a U must rise; above 1.96, as the turn is searched for
-_LEAST_ARM = 0.25  # of the taller arm: a cubic through a curve that only levels off overshoots by less
-_SHARES = np.linspace(0.05, 0.95, 19)  # the quantiles at which a curve is read
-_PROBES = 15  # variables whose median precision stands for the table's
+CURVE = "curve"
+TURNS = ("U-shaped", "inverted U", "rises and falls")
+# In a large sample, tests find bends and products that change nothing. One is told only if it has this share
+# of the variable's chi-square. The model holds it in any case.
+_MATERIAL = 0.1
+_MOST_PARTNERS = 2
+_CLEARER = 1.5  # how much larger a statistic must be to displace a clear overall one
+_CLEAR = 2.5  # standard errors; more than 1.96, as the comparison or the turn is searched for
+_LEAST_ARM = 0.25  # of the taller arm: a spline through a curve that only levels off overshoots by less
+_TAILS = (0.1, 0.05, 0.025)  # a curve is compared at the first of these from either end that shows it
+_SHARES = np.linspace(0.025, 0.975, 39)  # the quantiles at which a curve is read
+
+
+class Side(NamedTuple):
+    """Which of a variable's effects is meant, where it has several."""
+
+    classes: Classes = None
+    arm: int | None = None  # the arm that is set against the first
+
+
+class Condition(NamedTuple):
+    """Where an effect holds, if it is not the same everywhere."""
+
+    partner: Variable | None = None
+    value: str = ""  # the partner's
+    period: tuple[float, float] | None = None  # of follow-up
 
 
 class Comparison(NamedTuple):
@@ -34,6 +50,7 @@ class Comparison(NamedTuple):
     z: float
     plain: Interval | None  # None if the data do not settle its size
     shrunk: Interval | None = None  # allowing for selection
+    condition: Condition | None = None
 
 
 class Curve(NamedTuple):
@@ -48,193 +65,286 @@ class Curve(NamedTuple):
 
 @dataclass(frozen=True)
 class Effect:
-    """All that is estimated for one variable."""
+    """All that is estimated for one variable. With a `treatment`, effects are changes in the treatment's."""
 
-    direction: str
-    comparisons: Sequence[Comparison]
-    curves: Sequence[Curve]
-    by_stratum: Mapping[int, Comparison]  # the `main` comparison, by the stratum's code
+    variable: Variable
+    model: Model
+    treatment: Variable | None
+    form: str  # a simple form of the variable, or `CURVE`
+    contrasts: Contrasts
+    overall: Sequence[Comparison]  # by class, then by arm, then by contrast
+    test: Test  # of all the pieces that hold the variable
+    turn: str = ""  # one of `TURNS`, if the curve goes both ways
+    conditional: Sequence[Comparison] = ()  # at values of each partner, and in each period
+    unadjusted: Sequence[Comparison] = ()  # as `overall`, and then for any `periods`
+
+    @property
+    def comparisons(self) -> list[Comparison]:
+        """All of them."""
+        return [*self.overall, *self.conditional]
 
     @property
     def main(self) -> Comparison:
-        """The comparison with the most evidence."""
-        return self.comparisons[_strongest(self.comparisons)]
+        """The strongest overall comparison; or a conditional one, if the average hides the effect.
 
+        A hazard ratio that crosses 1 comes before a partner, as the partner's effects are averages too.
+        """
+        overall = strongest(self.overall)
+        others = self.periods if self.crosses else self.conditional
+        best, turns = strongest([overall, *others]), len({each.z > 0 for each in others}) == 2
+        is_hidden = abs(overall.z) < _CLEAR or turns and abs(best.z) > _CLEARER * abs(overall.z)
+        return best if is_hidden else overall
 
-def effects(
-    design: Design,
-    y: Outcome,
-    findings: Sequence[Sequence[int]],
-    variables: Mapping[int, Variable],
-    fdr: float,
-) -> tuple[dict[int, Effect], bool]:
-    """The effect of each variable that was found, and whether they come from one model.
+    @property
+    def periods(self) -> list[Comparison]:
+        """The hazard ratio in each period, of the comparison with the strongest one; or none."""
+        timed = [each for each in self.conditional if each.condition and each.condition.period and each.plain]
+        return [each for each in timed if each.label == strongest(timed).label]
 
-    That model holds the first variable of each finding. Any other takes the place of its finding's first, as
-    a near copy takes that of its original. If the data cannot support the model, each is fitted alone.
+    @property
+    def crosses(self) -> bool:
+        """Whether the first and last of those lie on either side of 1, each by over a standard error."""
+        ends = [each.z for each in (*self.periods[:1], *self.periods[-1:])]
+        return bool(ends) and min(ends) < -1 and max(ends) > 1
 
-    Parameters
-    ----------
-    design, y
-        The data, with n rows and p columns.
-    findings : lists of positions
-        The strongest first, and likewise within each.
-    variables : dict
-        The variable at each of those positions.
-    fdr : float
-        The target at which they were selected.
-    """
-    if not findings:
-        return {}, False
-    model, cut = EffectModel(design, y), selection_cut(len(findings), design.X.shape[1], fdr)
-    place = _shared_model(model, findings, variables)
-    curved = _fit_each(model, {j: variable.curved for j, variable in variables.items()}, place)
-    turns = {j: _turn(variable, curved[j]) for j, variable in variables.items()}
-    terms = {j: variable.curved if turns[j] else variable.plain for j, variable in variables.items()}
-    fitted = _fit_each(model, terms, place)
-    detailed = {finding[0] for finding in findings[:MOST_DETAILED]}
-    found = {}
-    for j, variable in variables.items():
-        comparisons = _shrunk(_comparisons(terms[j], fitted[j]), cut)
-        main = _strongest(comparisons)
-        curves, by_stratum = [], {}
-        if j in detailed and comparisons[main].plain and (variable.is_measurement or design.arms):
-            curves = [curve for each in curved[j] if len((curve := _curve(variable, each)).x) > 1]
-        if j in detailed and design.strata is not None:
-            others = [terms[k] for k in _companions(j, place)]
-            by_stratum = _by_stratum(model, terms[j], others, design.strata, main)
-        direction = turns[j] or _direction(variable, comparisons[main], fitted[j])
-        found[j] = Effect(direction, comparisons, curves, by_stratum)
-    return found, len(set(place.values())) > 1
+    @property
+    def partners(self) -> list[Variable]:
+        """The variables on which the effect depends."""
+        partners = (each.condition.partner for each in self.conditional if each.condition)
+        return [each for each in dict.fromkeys(partners) if each is not None]
 
+    @property
+    def changes_over_time(self) -> bool:
+        """Whether it has a hazard ratio for each period."""
+        return any(each.condition and each.condition.period for each in self.conditional)
 
-def detectable_effect(design: Design, y: Outcome, fdr: float) -> float:
-    """The effect of one standard deviation that a lone signal needs to be found with chance `POWER`.
+    @property
+    def is_confirmed(self) -> bool:
+        """Whether the conventional model shows any effect."""
+        return self.test.p_value < LENIENT or abs(self.main.z) >= Z_95
 
-    It is the usual formula for the power of a test at the `selection_cut`, and a best case: it takes
-    the signal to be a straight line, in a variable that the others do not explain.
-    """
-    model, p = EffectModel(design, y), design.X.shape[1]
-    errors = []
-    for j in np.unique(np.linspace(0, p - 1, _PROBES).astype(int)):
-        term = Term(Variable(design.X[:, j], np.ones(len(y), dtype=bool)).scores[:, None], np.eye(1), [""])
-        errors += [each.contrasts(term.contrasts).error[0] for each in model.fit([term])[0]]
-    return float((selection_cut(1, p, fdr) + ndtri(POWER)) * np.median(errors))
-
-
-def _shared_model(
-    model: EffectModel, findings: Sequence[Sequence[int]], variables: Mapping[int, Variable]
-) -> dict[int, int]:
-    """For each variable, the member of the shared model whose place it takes. Empty if there is no model."""
-    firsts = [finding[0] for finding in findings]
-    if not model.has_room([variables[j].plain for j in firsts]):
-        return {}
-    Z = standardise(np.column_stack([variables[j].x for j in firsts]))
-    originals = (np.abs(Z.T @ Z) >= _NEAR_COPY * len(Z)).argmax(axis=0)
-    place: dict[int, int] = {}
-    for finding, original in zip(findings, originals, strict=True):
-        place |= dict.fromkeys(finding, place.get(firsts[original], finding[0]))
-    terms = [variables[j].plain for j in dict.fromkeys(place.values())]
-    settled = [
-        all(each.contrasts(term.contrasts).settled.all() for each in sides)
-        for term, sides in zip(terms, model.fit(terms), strict=True)
-    ]
-    return place if np.mean(settled) >= 0.5 else {}
-
-
-def _companions(j: int, place: Mapping[int, int]) -> list[int]:
-    """The variables that share a model with j."""
-    return [k for k in dict.fromkeys(place.values()) if k != place[j]]
-
-
-def _fit_each(
-    model: EffectModel, terms: Mapping[int, Term], place: Mapping[int, int]
-) -> dict[int, list[Coefficients]]:
-    members = list(dict.fromkeys(place.values()))
-    fitted = dict(zip(members, model.fit([terms[j] for j in members]), strict=True)) if members else {}
-    for j in terms.keys() - fitted.keys():
-        fitted[j] = model.fit([terms[k] for k in (j, *_companions(j, place))])[0]
-    return fitted
-
-
-def _comparisons(term: Term, sides: Sequence[Coefficients]) -> list[Comparison]:
-    """Every comparison on every side, as yet unshrunk."""
-    found = []
-    for each in sides:
-        estimates = each.contrasts(term.contrasts)
-        for label, value, error, settled in zip(term.comparisons, *estimates, strict=True):
-            found.append(
-                Comparison(label, each.side, value / error, ordinary(value, error) if settled else None)
+    @property
+    def direction(self) -> str:
+        """The effect in a word or two."""
+        main, variable = self.main, self.variable
+        if main.condition is not None:
+            return (
+                f"depends on {main.condition.partner.name}" if main.condition.partner else "changes over time"
             )
-    return found
+        if self.turn or abs(main.z) < Z_95:
+            return self.turn or "unclear"
+        if variable.labels:
+            heights = _estimates(self.model, variable, variable.at(variable.values), self.treatment)
+            return f"highest for {variable.label(variable.values[heights[main.side].value.argmax()])}"
+        upward = self.weights @ (variable.x if self.form != PRESENCE else variable.scores) > 0
+        return "increasing" if (main.z > 0) == upward else "decreasing"
+
+    def unadjusted_for(self, comparison: Comparison) -> Comparison | None:
+        """The same comparison without the other variables, if it was made."""
+        key = comparison.label, comparison.side, comparison.condition
+        return next(
+            (each for each in self.unadjusted if (each.label, each.side, each.condition) == key), None
+        )
+
+    @property
+    def weights(self) -> FloatArray:
+        """The weights (n,) of the strongest overall comparison."""
+        return self.contrasts.weights[list(self.contrasts.labels).index(strongest(self.overall).label)]
 
 
-def _shrunk(comparisons: Sequence[Comparison], cut: float) -> list[Comparison]:
-    """A variable owes its place to its strongest comparison. The others shrink by the same factor."""
-    main = comparisons[_strongest(comparisons)]
-    cut = round(min(cut, abs(main.z)), 1)  # one that was selected below the cut did not have to pass it
-    factor = given_selection(main.z, 1, cut).value / main.z if main.plain and main.z else 1.0
-    found = []
-    for each in comparisons:
-        if each.plain is None:
-            found.append(each)
-        elif each is main:
-            error = (each.plain.high - each.plain.value) / Z_95
-            found.append(each._replace(shrunk=given_selection(each.plain.value, error, cut)))
-        else:
-            found.append(each._replace(shrunk=scaled(each.plain, factor)))
-    return found
+def strongest(comparisons: Sequence[Comparison]) -> Comparison:
+    """The one with the most evidence."""
+    return max(comparisons, key=lambda each: abs(each.z))
 
 
-def _strongest(comparisons: Sequence[Comparison]) -> int:
-    return int(np.argmax([abs(each.z) for each in comparisons]))
+def effect_of(
+    model: Model, variable: Variable, treatment: Variable | None = None, hints: Hints = ()
+) -> Effect:
+    """A variable's effect, stated by the simplest comparisons that do its fitted shape justice."""
+    own = model.own(variable, treatment)
+    form, missed = model.simple_form(variable, treatment)
+    test = model.test(own if treatment else [each for each in model.pieces if variable in each.variables])
+    is_curve = missed.p_value < LENIENT and missed.chi_square > _MATERIAL * model.test(own).chi_square
+    contrasts, turn = variable.contrasts(form), ""
+    if is_curve and form == PRESENCE:
+        contrasts = _with_amount(variable, contrasts)
+    elif is_curve:
+        form, turn = CURVE, _turn(model, variable, treatment)
+        for share in _TAILS:
+            contrasts = variable.tails(share)
+            if abs(strongest(compare(model, variable, contrasts, treatment)).z) > _CLEAR:
+                break
+    overall = compare(model, variable, contrasts, treatment)
+    effect = Effect(variable, model, treatment, form, contrasts, overall, test, turn)
+    if any(each.plain is None for each in overall):
+        effect = _under_separation(effect)
+    return effect if treatment else replace(effect, conditional=_by_partners(effect, hints))
 
 
-def _by_stratum(
-    model: EffectModel, term: Term, others: Sequence[Term], strata: IntArray, main: int
-) -> dict[int, Comparison]:
-    """The comparison at position `main` within each of the largest strata. The others' effects are shared."""
-    shown = np.sort(np.argsort(-np.bincount(strata), kind="stable")[:MOST_STRATA])
-    stratum = np.where(np.isin(strata, shown), np.searchsorted(shown, strata), len(shown))
-    side, row = divmod(main, len(term.comparisons))
-    split = Term(term.basis, term.contrasts[[row]], [term.comparisons[row]]).within(stratum)
-    comparisons = _comparisons(split, [model.fit([split, *others])[0][side]])
-    return dict(zip(shown.tolist(), comparisons, strict=False))
+def compare(
+    model: Model, variable: Variable, contrasts: Contrasts, treatment: Variable | None = None
+) -> list[Comparison]:
+    """Every comparison on every side, as yet unshrunk."""
+    sides = _estimates(model, variable, contrasts.weights, treatment)
+    return [each for side, found in sides.items() for each in comparisons(contrasts.labels, side, found)]
 
 
-def _curve(variable: Variable, fitted: Coefficients) -> Curve:
-    x = np.unique(variable.quantiles(_SHARES)) if variable.is_measurement else variable.values
-    basis = variable.curved.basis
-    rows = basis[variable.rows(x)]
-    if fitted.side.arm is None:
-        rows = rows - basis[variable.rows(variable.quantiles([0.5]))]
+def comparisons(labels: Sequence[str], side: Side, estimates: Estimates) -> list[Comparison]:
+    """Estimates with their labels and ordinary intervals."""
+    return [
+        Comparison(label, side, value / error, ordinary(value, error) if settled else None)
+        for label, value, error, settled in zip(labels, *estimates, strict=True)
+    ]
+
+
+def with_periods(effect: Effect, periods: Periods) -> Effect:
+    """The effect with a hazard ratio for each period, of the comparisons that change the most."""
+    model, variable = effect.model, effect.variable
+    by_row = [periods.contrasts(row) for row in model.rows(variable, effect.contrasts.weights)]
+    is_few = effect.form == LEVELS and len(by_row) <= 2
+    shown = range(len(by_row)) if is_few else [_most_uneven(by_row)]
+    found = [each for k in shown for each in in_periods(effect.contrasts.labels[k], periods, by_row[k])]
+    change = periods.test(model.places(model.own(variable)))
+    total = Test.of([effect.test.chi_square + change.chi_square], effect.test.df + change.df)
+    return replace(effect, conditional=[*found, *effect.conditional], test=total)
+
+
+def in_periods(label: str, periods: Periods, estimates: Estimates) -> list[Comparison]:
+    """One comparison's estimates, each with its period."""
+    spans = list(zip([-np.inf, *periods.cuts], [*periods.cuts, np.inf], strict=True))
+    found = zip(comparisons([label] * len(spans), Side(), estimates), spans, strict=True)
+    return [each._replace(condition=Condition(period=span)) for each, span in found]
+
+
+def curves(model: Model, variable: Variable, treatment: Variable | None) -> list[Curve]:
+    """A measurement's curve against its median; or the treatment's effect at the values of any variable."""
+    is_smooth = variable.is_measurement and variable.usual != PRESENCE
+    if not (any(each.form == BEND for each in model.own(variable, treatment)) if is_smooth else treatment):
+        return []
+    x = np.unique(variable.quantiles(_SHARES))
+    at, labels = variable.at(x), []
+    if not is_smooth:
+        at, labels = variable.conditions()
+        x = np.arange(len(at), dtype=float)
+    if treatment is None:
+        sides = _estimates(model, variable, at - variable.at(variable.quantiles([0.5])), None)
     else:
-        rows = np.column_stack([rows, np.ones(len(x))])
-    value, error, settled = fitted.contrasts(rows)
-    x, value, error = x[settled], value[settled], error[settled]
-    labels = [] if variable.is_measurement else [variable.label(each) for each in x]
-    return Curve(fitted.side, x, value, error, labels)
+        sides = {
+            Side(fit.classes, arm): fit.contrasts(
+                model.rows(treatment, np.tile(versus, (len(x), 1)), variable, at)
+            )
+            for fit in model.fits
+            for arm, versus in enumerate(treatment.contrasts(LEVELS).weights, 1)
+        }
+    return [
+        Curve(side, x[kept], value[kept], error[kept], np.array(labels)[kept].tolist() if labels else [])
+        for side, (value, error, kept) in sides.items()
+        if kept.sum() > 1
+    ]
 
 
-def _turn(variable: Variable, sides: Sequence[Coefficients]) -> str:
-    """The name of the shape, if the curve clearly goes both ways from an inner point; otherwise empty."""
-    if not variable.is_measurement:
-        return ""
-    rows = variable.curved.basis[variable.rows(np.unique(variable.quantiles(_SHARES)))]
-    for each in sides:
-        for name, signed in zip(TURNS, (rows, -rows), strict=True):
-            lowest = each.contrasts(signed).value.argmin()
-            rise, error, settled = each.contrasts(signed[[0, -1]] - signed[lowest])
-            if settled.all() and (rise > _TURN * error).all() and rise.min() >= _LEAST_ARM * rise.max():
+def _estimates(
+    model: Model, variable: Variable, weights: FloatArray, treatment: Variable | None
+) -> dict[Side, Estimates]:
+    rows = (
+        {None: model.rows(variable, weights)}
+        if treatment is None
+        else {
+            arm: model.rows(variable, weights, treatment, versus[None])
+            for arm, versus in enumerate(treatment.contrasts(LEVELS).weights, 1)
+        }
+    )
+    return {Side(fit.classes, arm): fit.contrasts(each) for fit in model.fits for arm, each in rows.items()}
+
+
+def _by_partners(effect: Effect, hints: Hints) -> list[Comparison]:
+    """For each partner that matters, the comparison that depends on it most, at its levels or two values."""
+    model, variable, found = effect.model, effect.variable, []
+    tests = {
+        each: model.test(own)
+        for each in model.variables
+        if each is not variable and (own := model.own(variable, each))
+    }
+    for partner in sorted(tests, key=lambda each: -tests[each].chi_square)[:_MOST_PARTNERS]:
+        share = tests[partner].chi_square / effect.test.chi_square
+        earned = frozenset([variable, partner]) in hints and model.test(model.own(variable)).p_value > LEVEL
+        if share < _MATERIAL and not earned:
+            continue
+        at, values = partner.conditions()
+        choices = [
+            (
+                label,
+                Side(fit.classes),
+                fit.contrasts(model.rows(variable, np.tile(weights, (len(at), 1)), partner, at)),
+            )
+            for fit in model.fits
+            for weights, label in zip(*effect.contrasts, strict=True)
+        ]
+        label, side, estimates = choices[_most_uneven([each[2] for each in choices])]
+        for each, value in zip(comparisons([label] * len(at), side, estimates), values, strict=True):
+            found.append(each._replace(condition=Condition(partner, value)))
+    return found
+
+
+def _most_uneven(choices: Sequence[Estimates]) -> int:
+    """Which estimates differ most from one another, by Cochran's Q."""
+    means = [np.average(value, weights=1 / error**2) for value, error, _ in choices]
+    return int(
+        np.argmax(
+            [
+                np.sum(((value - mean) / error) ** 2)
+                for (value, error, _), mean in zip(choices, means, strict=True)
+            ]
+        )
+    )
+
+
+def _with_amount(variable: Variable, presence: Contrasts) -> Contrasts:
+    """Beside present against absent, a high against a low amount where it is present."""
+    low, high = np.quantile(
+        variable.observed[variable.observed > variable.values[0]], [0.25, 0.75], method="nearest"
+    )
+    if low == high:
+        return presence
+    amount = variable.between([high], low, ["upper vs lower quartile where present"])
+    return Contrasts(np.vstack([presence.weights, amount.weights]), [*presence.labels, *amount.labels])
+
+
+def _under_separation(effect: Effect) -> Effect:
+    """The effect with the likelihood ratio's evidence, as Wald's statistic vanishes under separation."""
+    model, variable = effect.model, effect.variable
+    own = model.own(variable, effect.treatment)
+    rest = (
+        [each for each in model.pieces if each not in own] if effect.treatment else model.without([variable])
+    )
+    pairs = zip(model.refit(rest).fits, model.fits, strict=True)
+    gains = {
+        full.classes: 2 * float(less.fit.at.loss - full.fit.at.loss) / full.dispersion for less, full in pairs
+    }
+    test = Test.of(list(gains.values()), effect.test.df // len(gains))
+    overall = list(effect.overall)
+    for k, each in enumerate(overall):
+        if each.plain is None and len(effect.contrasts.labels) == 1:
+            overall[k] = each._replace(z=np.sign(each.z) * max(gains[each.side.classes], each.z**2) ** 0.5)
+    return replace(effect, overall=overall, test=max(test, effect.test))
+
+
+def _turn(model: Model, variable: Variable, treatment: Variable | None) -> str:
+    """The name of the shape, if the curve clearly goes both ways; otherwise empty."""
+    at = variable.at(np.unique(variable.quantiles(_SHARES[1:-1])))
+    for side, (heights, _, _) in _estimates(model, variable, at, treatment).items():
+        steps = np.triu(heights - heights[:, None])  # from each point to each later one
+        rise, fall = (np.unravel_index(each.argmax(), steps.shape) for each in (steps, -steps))
+        lowest, highest = heights.argmin(), heights.argmax()
+        arms = {  # each goes up from its first point to its second
+            TURNS[0]: [(lowest, 0), (lowest, -1)],
+            TURNS[1]: [(0, highest), (-1, highest)],
+            TURNS[2]: [rise, fall[::-1]],
+        }
+        for name, ends in arms.items():
+            weights = np.array([at[top] - at[bottom] for bottom, top in ends])
+            value, error, settled = _estimates(model, variable, weights, treatment)[side]
+            least = 2 * _LEAST_ARM if name == TURNS[2] else _LEAST_ARM
+            if settled.all() and (value > _CLEAR * error).all() and value.min() >= least * value.max():
                 return name
     return ""
-
-
-def _direction(variable: Variable, main: Comparison, sides: Sequence[Coefficients]) -> str:
-    if abs(main.z) < Z_95:
-        return "unclear"
-    if not variable.labels:
-        return "increasing" if main.z > 0 else "decreasing"
-    fitted = next(each for each in sides if each.side == main.side)
-    heights = fitted.contrasts(variable.plain.basis[variable.rows(variable.values)]).value
-    return f"highest for {variable.label(variable.values[heights.argmax()])}"

@@ -1,4 +1,4 @@
-"""One analysis of a user's table: its selection, and the effects of what was selected."""
+"""One analysis of a user's table: its selection, the explanation of it, and all else that its page shows."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -7,25 +7,28 @@ from typing import cast
 
 import numpy as np
 
-from knockbench.analysis.effects import Effect, detectable_effect, effects
+from knockbench.analysis import details
+from knockbench.analysis.effects import Comparison, Curve, curves
+from knockbench.analysis.explanation import MOST_DETAILED, Explanation, explain
 from knockbench.analysis.incidence import Cohort, FollowUp, cohorts
 from knockbench.analysis.knockoff_check import KnockoffCheck, check_knockoffs
+from knockbench.analysis.sample import Sample
 from knockbench.analysis.selection import run_method
-from knockbench.analysis.terms import Variable
+from knockbench.analysis.shapes import with_all_bends
+from knockbench.analysis.treatment import Subgroup, Treatment
+from knockbench.analysis.variables import Variable
 from knockbench.arrays import IntArray
 from knockbench.config.methods import load_method
 from knockbench.config.specs import MethodSpec
 from knockbench.contract.protocols import Method
-from knockbench.contract.results import Selection
+from knockbench.contract.results import Account, Selection
 from knockbench.covariates.imputation import completed
-from knockbench.data.design import Design
 from knockbench.data.survival import Survival
 from knockbench.errors import NotApplicable
 from knockbench.tables.dataset import Dataset
-from knockbench.tables.frames import Covariates
 from knockbench.tables.names import quoted
 
-_SURVIVAL_PANELS = 6  # two rows of the report's curves
+_MOST_SPLIT = 6  # findings by which the rows are split, for survival curves and a treatment's subgroups
 
 
 @dataclass(frozen=True)
@@ -39,11 +42,17 @@ class Analysis:
     fdr: float
     seed: int
     found: Selection
-    findings: Sequence[Sequence[int]]  # the strongest first, and likewise within each
-    effects: Mapping[int, Effect]  # for each of their columns
-    joint: bool  # whether the effects come from one model
+    account: Account
+    explanation: Explanation
+    curves: Mapping[Variable, Sequence[Curve]]
+    by_stratum: Mapping[Variable, Mapping[int, Comparison]]  # by the stratum's code
+    influences: Sequence[details.Influence]
+    follow_up: FollowUp | None
+    survival: Mapping[Variable | None, Sequence[Cohort]]  # None is all rows
+    treatment: Treatment | None
+    subgroups: Mapping[Variable | None, Sequence[Subgroup]]  # likewise
     detectable: float | None  # if nothing was found, the effect of one standard deviation that could be
-    survival: Mapping[int | None, Sequence[Cohort]]  # by column; None is all rows
+    associated: int  # without a firm finding: the variables that go with the outcome, one at a time
     check: KnockoffCheck | None  # of the method's model of the covariates
 
 
@@ -66,7 +75,7 @@ def reported_method(
 
 
 def analyse(data: Dataset, spec: MethodSpec, fdr: float, seed: int, overwrite: bool = False) -> Analysis:
-    """Run a method on a data set, and fit the effects of what it finds.
+    """Run a method on a data set, and explain what it finds.
 
     With `overwrite`, the gaps in the data set's own matrix are filled, so that it is not held twice.
     """
@@ -81,47 +90,60 @@ def analyse(data: Dataset, spec: MethodSpec, fdr: float, seed: int, overwrite: b
         raise NotApplicable(
             f"{reason}; use the default method, or name {names} in --adjust or --drop"
         ) from None
-    findings = _ranked(found)
-    variables = {j: _variable(covariates, j, design) for finding in findings for j in finding}
-    fitted, joint = effects(design, y, findings, variables, fdr)
-    detectable = None if findings else detectable_effect(design, y, fdr)
-    drawn = {finding[0]: variables[finding[0]] for finding in findings[:_SURVIVAL_PANELS]}
-    survival = _survival(data, drawn) if y.is_timed else {}
+    account, sample = method.account(found, fdr), Sample.of(data, design, found)
+    explanation = explain(sample, found, fdr, getattr(account, "probabilities", False))
+    leading, arms = explanation.leading[:MOST_DETAILED], sample.treatment
+    split: list[Variable | None] = [effect.variable for effect in leading[:_MOST_SPLIT]]
+    follow_up = (
+        FollowUp.of(cast(Survival, y), data.response.competing, design.subject) if y.is_timed else None
+    )
+    treatment, subgroups = None, {}
+    if arms is not None:
+        model = explanation.model
+        adjusters = [piece for piece in model.pieces if piece.variables <= set(sample.adjusters)]
+        treatment = Treatment(arms, model.regression, adjusters, y.parts[0], follow_up)
+        subgroups = {each: treatment.by(each) if each else [treatment.overall()] for each in [None, *split]}
+        split.insert(0, None)
     check = None
     if method.covariate_model is not None:
         # A plugin may fit the whole table only, and a diagnostic must not lose a finished result.
         with suppress(Exception):
             check = check_knockoffs(method.covariate_model, design, seed)
-    gaps = np.zeros(len(covariates.names), int) if design.gaps is None else design.gaps.sum(axis=0)
+    is_firm = any(not finding.is_tentative for finding in explanation.findings)
     return Analysis(
-        data, gaps, spec, method, fdr, seed, found, findings, fitted, joint, detectable, survival, check
+        data=data,
+        gaps=np.zeros(len(covariates.names), int) if design.gaps is None else design.gaps.sum(axis=0),
+        spec=spec,
+        method=method,
+        fdr=fdr,
+        seed=seed,
+        found=found,
+        account=account,
+        explanation=explanation,
+        curves=_curves(explanation),
+        by_stratum=details.by_stratum(leading) if design.dummies is not None else {},
+        influences=details.influences(leading),
+        follow_up=follow_up,
+        survival={each: cohorts(follow_up, each, arms) for each in (split or [None])[:_MOST_SPLIT]}
+        if follow_up
+        else {},
+        treatment=treatment,
+        subgroups=subgroups,
+        detectable=None if leading else details.detectable_effect(explanation, fdr),
+        associated=0 if is_firm or arms else details.associated(design, y),
+        check=check,
     )
 
 
-def _ranked(found: Selection) -> list[list[int]]:
-    """The findings by their highest score, with the sets last."""
-    scores, in_sets = found.scores, {j for members in found.sets for j in members}
-    assert scores is not None
-    findings = [members[np.argsort(-scores[members], kind="stable")].tolist() for members in found.findings]
-    return sorted(findings, key=lambda members: (members[0] in in_sets, -scores[members[0]]))
-
-
-def _variable(columns: Covariates, j: int, design: Design) -> Variable:
-    measured = np.ones(len(design.X), bool) if design.gaps is None else ~design.gaps[:, j]
-    return Variable(design.X[:, j].copy(), measured, columns.levels.get(j, ()))
-
-
-def _survival(data: Dataset, variables: Mapping[int, Variable]) -> dict[int | None, list[Cohort]]:
-    y, competing = cast(Survival, data.response.outcome), data.response.competing
-    follow_up = FollowUp(
-        entry=np.full(len(y), -np.inf) if y.entry is None else y.entry,
-        time=y.time,
-        event=y.event,
-        competing=np.zeros(len(y), dtype=bool) if competing is None else competing,
-    )
-    arms = None
-    if data.treatment:
-        arms = Variable(data.treatment.X[:, 0], np.ones(len(y), bool), data.treatment.levels[0])
-    if not variables:
-        return {None: cohorts(follow_up, None, arms)}
-    return {j: cohorts(follow_up, variable, arms) for j, variable in variables.items()}
+def _curves(explanation: Explanation) -> dict[Variable, list[Curve]]:
+    """Each finding's curve, whatever its form. Those of the shared model come from one fit."""
+    leading, arms = explanation.leading[:MOST_DETAILED], explanation.sample.treatment
+    shared = [effect.variable for effect in leading if effect.model is explanation.joint]
+    bent, found = with_all_bends(explanation.joint, shared, arms), {}
+    for effect in leading:
+        variable = effect.variable
+        if effect.main.plain is not None:
+            found[variable] = curves(
+                bent if variable in shared else with_all_bends(effect.model, [variable], arms), variable, arms
+            )
+    return found

@@ -7,17 +7,26 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from knockbench.analysis.effects import Effect
+from knockbench.analysis.findings import GROUP, JOINED, MODULE, SET
+from knockbench.analysis.incidence import FollowUp
 from knockbench.analysis.table import Analysis
-from knockbench.contract.results import Account
-from knockbench.report.table import wording
+from knockbench.data.survival import Survival
+from knockbench.report.table import checks, wording
+from knockbench.report.table.effects import effects_table, explained
 from knockbench.report.table.measure import Measure
+from knockbench.report.table.treatment import overall_sentence
+from knockbench.report.table.words import listed, member_names
 from knockbench.tables.dataset import Dataset
 from knockbench.tables.names import counted
 
 _MOST_LISTED = 30  # findings, in a terminal
-_SMALL_STRATUM = 10  # with m rows in each, a log odds ratio is too large by about 1 / (m - 1)
-_NUMBERS = ("effect", "effect_low", "effect_high", "unshrunk_effect", "unshrunk_low", "unshrunk_high")
+_MOST_STRATA = 12  # that are listed by name
+_LINKS = {
+    SET: "or, as they cannot be told apart,",
+    GROUP: "with",
+    JOINED: "one finding with, and not holding fixed,",
+    MODULE: "a summary score of",
+}
 
 
 @dataclass(frozen=True)
@@ -25,7 +34,6 @@ class Findings:
     """An analysis, with what is said of it."""
 
     analysis: Analysis
-    account: Account
     headline: str
     variables: pd.DataFrame  # a row for each variable, those that were found first
     warnings: Sequence[str]
@@ -35,13 +43,18 @@ class Findings:
     def lines(self) -> list[str]:
         """The result, for a terminal."""
         analysis = self.analysis
-        found = _listing(analysis) if analysis.findings else wording.why_nothing(analysis, self.account)
-        return [self.headline, *found, *(f"Check: {warning}" for warning in self.warnings)]
+        found = _listing(analysis) if analysis.explanation.findings else wording.why_nothing(analysis)
+        return [
+            self.headline,
+            *filter(None, [wording.whole_table(analysis), overall_sentence(analysis)]),
+            *found,
+            *(f"Note: {remark}" for remark in analysis.found.remarks),
+            *(f"Check: {warning}" for warning in self.warnings),
+        ]
 
 
 def describe(analysis: Analysis, command: str = "") -> Findings:
     """Put an analysis into words and a table. `command` is the one that repeats it."""
-    account = analysis.method.account(analysis.found, analysis.fdr)
     settings = {
         "command": command,
         "method": analysis.spec.name,
@@ -51,26 +64,36 @@ def describe(analysis: Analysis, command: str = "") -> Findings:
     }
     return Findings(
         analysis=analysis,
-        account=account,
-        headline=wording.headline(analysis, account),
-        variables=_variables(analysis, account),
-        warnings=[*analysis.data.warnings, *_warnings(analysis, account)],
+        headline=wording.headline(analysis),
+        variables=_variables(analysis),
+        warnings=checks.warnings(analysis),
         settings=yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, width=np.inf),
     )
 
 
 def facts(data: Dataset) -> list[tuple[str, str]]:
     """What is analysed, a line each."""
-    n, p = data.covariates.X.shape
+    (n, p), response = data.covariates.X.shape, data.response
+    outcome = response.description
+    if isinstance(response.outcome, Survival) and data.subject:
+        follow_up = FollowUp.of(response.outcome, response.competing, data.subject.X[:, 0].astype(int))
+        if follow_up.patients() < n:
+            outcome = (
+                f"survival, in start-stop rows: {wording.events(follow_up)}; the event is {response.positive}"
+            )
     lines = [
         ("Data", f"{n:,} rows and {counted(p, 'variable')}"),
-        ("Outcome", f"{data.response.name!r} is {data.response.description}"),
+        ("Outcome", f"{response.name!r} is {outcome}"),
     ]
     for role, column in (("Treatment", data.treatment), ("Strata", data.strata)):
-        if column:
+        if column and len(column.sizes) > _MOST_STRATA:
+            least, most = column.sizes.min(), column.sizes.max()
+            each = f"{least:,} to {most:,} rows" if least < most else counted(most, "row")
+            lines.append((role, f"{column.names[0]!r} has {len(column.sizes):,} strata of {each}"))
+        elif column:
             sizes = zip(column.levels[0], column.sizes, strict=True)
             parts = [f"{label!r} in {counted(size, 'row')}" for label, size in sizes]
-            lines.append((role, f"{column.names[0]!r} is {wording.listed(parts)}"))
+            lines.append((role, f"{column.names[0]!r} is {listed(parts)}"))
     if data.subject:
         lines.append(("Subjects", f"{len(data.subject.levels[0]):,}, by {data.subject.names[0]!r}"))
     if data.adjust:
@@ -79,36 +102,36 @@ def facts(data: Dataset) -> list[tuple[str, str]]:
 
 
 def _listing(analysis: Analysis) -> list[str]:
-    measure, names = Measure(analysis.data), analysis.data.covariates.names
-    shown, scores = analysis.findings[:_MOST_LISTED], analysis.found.scores
-    assert scores is not None
-    width = max(len(names[finding[0]]) for finding in shown)
-    lines = [f"{measure.name.capitalize()} (95% interval), allowing for selection:"]
-    for first, *others in shown:
-        effect = analysis.effects[first]
-        size = measure.text(effect.main.shrunk, effect.main.z)
-        remarks = f"{effect.direction}; score {scores[first]:.3g}"
-        lines.append(f"  {names[first]:{width}}  {size}  {measure.label(effect.main)}  [{remarks}]")
-        if others:
-            link = "with" if first in analysis.found.selected else "or, as they cannot be told apart,"
-            lines.append(f"    {link} {wording.listed([names[j] for j in others])}")
-    if len(analysis.findings) > len(shown):
-        lines.append(f"  and {len(analysis.findings) - len(shown):,} more")
+    explanation = analysis.explanation
+    measure, shown = Measure(explanation), explanation.findings[:_MOST_LISTED]
+    width = max(len(member_names(explanation, finding)[0]) for finding in shown)
+    lines = [f"{measure.heading(measure.name)} (95% interval), allowing for selection:"]
+    for finding, effect in zip(shown, explanation.leading, strict=False):
+        main, names = effect.main, member_names(explanation, finding)
+        remarks = [effect.direction, f"score {wording.score(analysis, finding)}"]
+        remarks += filter(None, [measure.if_ordinary_differs(main)])
+        remarks += ["tentative"] if finding.is_tentative else []
+        size = measure.text(main.shrunk, main.z)
+        lines.append(f"  {names[0]:{width}}  {size}  {measure.label(main)}  [{'; '.join(remarks)}]")
+        if finding.kind in _LINKS:
+            lines.append(
+                f"    {_LINKS[finding.kind]} {listed(names if finding.kind == MODULE else names[1:])}"
+            )
+        if sentence := explained(effect, measure):
+            lines.append(f"    {sentence}")
+    if len(explanation.findings) > len(shown):
+        lines.append(f"  and {len(explanation.findings) - len(shown):,} more")
     return lines
 
 
-def _variables(analysis: Analysis, account: Account) -> pd.DataFrame:
+def _variables(analysis: Analysis) -> pd.DataFrame:
     data, covariates, found = analysis.data, analysis.data.covariates, analysis.found
-    every = range(len(covariates.names))
+    every, effects = range(len(covariates.names)), effects_table(analysis.explanation)
     table = pd.DataFrame(
-        {
-            "variable": covariates.names,
-            "selected": np.isin(every, found.selected),
-            "score": found.scores,
-            "direction": [analysis.effects[j].direction if j in analysis.effects else "" for j in every],
-        }
+        {"variable": covariates.names, "selected": np.isin(every, found.selected), "score": found.scores}
     )
-    if account.stability:
+    table["direction"] = effects["direction"].reindex(every, fill_value="")
+    if analysis.account.stability:
         table["stability"] = found.stability
     if found.p_values is not None:
         table["p_value"] = found.p_values
@@ -117,43 +140,12 @@ def _variables(analysis: Analysis, account: Account) -> pd.DataFrame:
     elif found.groups is not None:
         table["group"] = pd.factorize(found.groups)[0] + 1
     table["type"] = ["categorical" if j in covariates.levels else "numeric" for j in every]
-    numbers = {j: number for number, finding in enumerate(analysis.findings, 1) for j in finding}
-    table["finding"] = pd.Series(numbers, dtype="Int64")
+    table["finding"] = effects["finding"]
     if found.least_fdr is not None:
         table["least_fdr"] = found.least_fdr
-    measure = Measure(data)
-    rows = [_effect_row(effect, measure) for effect in analysis.effects.values()]
-    columns = ["measure", "comparison", *_NUMBERS, "other_comparisons"]
-    table = table.join(pd.DataFrame(rows, index=list(analysis.effects), columns=columns))
-    order = np.lexsort([-table["score"], table["finding"].isna(), ~table["selected"]])
-    return table.iloc[order].reset_index(drop=True)
-
-
-def _effect_row(effect: Effect, measure: Measure) -> dict[str, str | float]:
-    main = effect.main
-    others = [
-        f"{measure.label(each)}: {measure.text(each.shrunk, each.z)}"
-        for each in effect.comparisons
-        if each is not main
-    ]
-    row: dict[str, str | float] = {"measure": measure.name, "comparison": measure.label(main)}
-    if main.shrunk and main.plain:
-        row |= dict(zip(_NUMBERS, map(measure.number, (*main.shrunk, *main.plain)), strict=True))
-    return row | {"other_comparisons": " | ".join(others)}
-
-
-def _warnings(analysis: Analysis, account: Account) -> list[str]:
-    covariates, found = analysis.data.covariates, analysis.found
-    warnings = [account.caveat] if account.caveat else []
-    if covariates.categorical.any() and "categorical" not in analysis.method.takes:
-        warnings.append("this method reads the codes of categorical variables as numbers")
-    strata = analysis.data.strata
-    small = strata and len(covariates.X) < _SMALL_STRATUM * len(strata.levels[0])
-    if small and analysis.findings and analysis.data.response.outcome.is_classes:
-        warnings.append("the strata are so small that a baseline for each inflates the odds ratios")
-    by_chance = (2 / len(covariates.X)) ** 0.5
-    if found.match and found.groups is None and wording.mismatch(found.match) > by_chance + 0.1:
-        warnings.append(
-            "the knockoffs match the data's correlations poorly, so the FDR may exceed its target"
-        )
-    return warnings
+    table = table.join(effects.drop(columns=["direction", "finding"]))
+    for column, texts in (("label", data.labels), ("unit", data.units)):
+        if not texts.keys().isdisjoint(covariates.names):
+            table[column] = [texts.get(name, "") for name in covariates.names]
+    rest = table.drop(effects.index).sort_values("score", ascending=False, kind="stable")
+    return table.loc[[*effects.index, *rest.index]].reset_index(drop=True)

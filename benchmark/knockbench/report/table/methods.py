@@ -5,13 +5,15 @@ from importlib.metadata import version
 
 import numpy as np
 
-from knockbench.analysis.incidence import median_follow_up
+from knockbench.analysis.findings import JOINED, MODULE
+from knockbench.analysis.numbers import short_number
+from knockbench.analysis.sample import shown
 from knockbench.analysis.table import Analysis
 from knockbench.arrays import IntArray
-from knockbench.contract.results import Account
 from knockbench.covariates import imputation
 from knockbench.report.table.measure import Measure
-from knockbench.report.table.wording import listed, what_was_found
+from knockbench.report.table.wording import events, firm, what_was_found, whole_table
+from knockbench.report.table.words import listed
 from knockbench.tables.dataset import Dataset
 from knockbench.tables.names import counted
 
@@ -20,73 +22,82 @@ _ZHONG_PRENTICE = "Zhong and Prentice (2008), Biostatistics"
 _ADVICE = re.compile(r"[;:] ([^;:]* )?--[a-z].*")  # a closing clause that names an option
 
 
-def methods_paragraph(analysis: Analysis, account: Account, warnings: list[str]) -> str:
+def methods_paragraph(analysis: Analysis, warnings: list[str]) -> str:
     """The data, the test, the estimates, every warning and the software."""
-    data = analysis.data
+    account, findings = analysis.account, analysis.explanation.findings
+    tentative = len(findings) - len(firm(analysis))
     text = [
-        *_sample(data),
-        *_preparation(data, analysis.gaps),
+        *_sample(analysis),
+        *_preparation(analysis.data, analysis.gaps),
         *account.procedure,
-        *_hypothesis(analysis, account),
+        *_hypothesis(analysis),
         account.guarantee,
-        f"This selected {what_was_found(analysis)}.",
-        *(_estimation(analysis) if analysis.findings else []),
+        *analysis.found.remarks,
+        f"This selected {what_was_found(analysis, findings).rstrip(',')}.",
+        f"Of these findings, {tentative:,} had a probability of at most one half, and we call "
+        f"{'it' if tentative == 1 else 'them'} tentative."
+        if tentative
+        else "",
+        whole_table(analysis),
+        *(_estimation(analysis) if findings or analysis.treatment else []),
         *(f"Note that {_ADVICE.sub('', each)}." for each in warnings if each not in account.guarantee),
         f"The analysis used knockbench {version('knockbench')} "
         f"(method {analysis.spec.name}, seed {analysis.seed}).",
     ]
-    if references := [*account.references, *([_ZHONG_PRENTICE] if analysis.findings else [])]:
+    if references := [*account.references, *([_ZHONG_PRENTICE] if findings else [])]:
         text.append(f"References: {'; '.join(references)}.")
     return " ".join(filter(None, text))
 
 
-def _sample(data: Dataset) -> list[str]:
+def _sample(analysis: Analysis) -> list[str]:
+    data, sample, follow_up = analysis.data, analysis.explanation.sample, analysis.follow_up
     response, (n, p) = data.response, data.covariates.X.shape
     rows = f"{n:,} samples"
     if data.subject:
         rows = f"{n:,} observations of {len(data.subject.levels[0]):,} subjects ({data.subject.names[0]})"
-    aim = f"that modify the effect of {data.treatment.names[0]} on" if data.treatment else "associated with"
-    text = [f"We searched {counted(p, 'candidate variable')} in {rows} for those {aim} {_outcome(data)}."]
+    aim = f"that modify the effect of {sample.treatment.name} on" if sample.treatment else "associated with"
+    text = [f"We searched {counted(p, 'candidate variable')} in {rows} for those {aim} {_outcome(analysis)}."]
     if data.treatment:
         sizes = data.treatment.sizes
+        if follow_up is not None:
+            sizes = np.bincount(data.treatment.X[follow_up.is_first, 0].astype(int), minlength=len(sizes))
         arms = [f"{arm} (n = {size:,})" for arm, size in zip(data.treatment.levels[0], sizes, strict=True)]
         text.append(f"The arms were {listed(arms)}.")
     if response.entry:
         text.append(f"Each observation joined the risk set at its entry time ({response.entry}).")
-    elif response.outcome.is_timed:
-        time, event = response.outcome.parts
-        ended = event > 0 if response.competing is None else (event > 0) | response.competing
-        if np.isfinite(median := median_follow_up(time, ended)):
-            text.append(f"The median follow-up, by the reverse Kaplan-Meier method, was {median:,.4g}.")
+    from_origin = follow_up is not None and (follow_up.entry[follow_up.is_first] <= 0).all()
+    if follow_up is not None and from_origin and np.isfinite(median := follow_up.median()):
+        length = f"{short_number(median)} {sample.outcome_unit}".strip()
+        text.append(f"The median follow-up, by the reverse Kaplan-Meier method, was {length}.")
     if response.competing is not None:
         text.append(
-            f"Competing events (n = {response.competing.sum():,}) ended follow-up, so hazards are "
-            "cause-specific; cumulative incidence was estimated by the Aalen-Johansen method."
+            "Competing events ended follow-up, so hazards are cause-specific; cumulative incidence was "
+            "estimated by the Aalen-Johansen method."
         )
     if data.adjust:
         text.append(f"We adjusted for {listed(data.adjust_coding, most=None)}.")
     if data.strata:
-        count, name = len(data.strata.levels[0]), data.strata.names[0]
-        text.append(f"The analysis was stratified by {name}, with a baseline for each of {count:,} strata.")
+        count, name = len(data.strata.levels[0]), shown(data, data.strata.names[0])
+        how = "with a baseline for" if sample.design.matched is None or follow_up else "conditioning on"
+        text.append(f"The analysis was stratified by {name}, {how} each of {count:,} strata.")
     return text
 
 
-def _outcome(data: Dataset) -> str:
-    response = data.response
+def _outcome(analysis: Analysis) -> str:
+    response, name = analysis.data.response, analysis.explanation.sample.outcome_name
     y, values = response.outcome, response.outcome.parts[-1]
-    if y.is_timed:
-        events = int(values.sum())
+    if analysis.follow_up is not None:
         event = f"; event: {response.positive}" if response.positive else ""
-        others = len(y) - events - (0 if response.competing is None else int(response.competing.sum()))
-        return f"the time to event ({response.name}{event}; {counted(events, 'event')}, {others:,} censored)"
+        return f"the time to event ({name}{event}; {events(analysis.follow_up)})"
     if response.levels:
         sizes = zip(response.levels, np.bincount(values.astype(int)), strict=True)
         summary = "; ".join(f"{level}, n = {size:,}" for level, size in sizes)
     elif y.is_classes:
         summary = f"{response.positive} in {int(values.sum()):,}, or {values.mean():.0%}"
     else:
-        summary = f"mean {values.mean():.3g}, standard deviation {values.std(ddof=1):.3g}"
-    return f"the {y.kind} outcome {response.name} ({summary})"
+        mean = f"{short_number(values.mean())} {analysis.explanation.sample.outcome_unit}".strip()
+        summary = f"mean {mean}, standard deviation {short_number(values.std(ddof=1))}"
+    return f"the {y.kind} outcome {name} ({summary})"
 
 
 def _preparation(data: Dataset, gaps: IntArray) -> list[str]:
@@ -97,18 +108,20 @@ def _preparation(data: Dataset, gaps: IntArray) -> list[str]:
         gaps = np.append(gaps, np.isnan(data.adjust.X).sum(axis=0))
     if not gaps.any():
         return [*text, "No covariate value was missing."]
-    n = len(data.covariates.X)
+    share, most = (
+        short_number(100 * count / len(data.covariates.X), 2) for count in (gaps.mean(), gaps.max())
+    )
     return [
         *text,
-        f"Of the covariate values, {gaps.sum():,} ({100 * gaps.mean() / n:.2g}%) were missing, in "
-        f"{counted(np.count_nonzero(gaps), 'variable')} and at most {100 * gaps.max() / n:.2g}% of any one.",
+        f"Of the covariate values, {gaps.sum():,} ({share}%) were missing, in "
+        f"{counted(np.count_nonzero(gaps), 'variable')} and at most {most}% of any one.",
         imputation.DESCRIPTION,
         "This single imputation assumes that values are missing at random.",
     ]
 
 
-def _hypothesis(analysis: Analysis, account: Account) -> list[str]:
-    if not account.conditional:
+def _hypothesis(analysis: Analysis) -> list[str]:
+    if not analysis.account.conditional:
         return []
     data = analysis.data
     null = "does not modify the treatment's effect" if data.treatment else "is independent of the outcome"
@@ -120,18 +133,46 @@ def _hypothesis(analysis: Analysis, account: Account) -> list[str]:
 
 
 def _estimation(analysis: Analysis) -> list[str]:
-    data, measure = analysis.data, Measure(analysis.data)
-    y = data.response.outcome
-    model = measure.model + (" of each class against the commonest" if y.predictors > 1 else "")
-    model += ", with all findings in one model" if analysis.joint else ", one variable at a time"
-    model += ", as interactions with treatment" if data.treatment else ""
-    text = [f"Effects were estimated by {model}, under a weak ridge penalty."]
+    data, explanation = analysis.data, analysis.explanation
+    y, kinds = data.response.outcome, {finding.kind for finding in explanation.findings}
+    model = Measure(explanation).model + (" of each class against the commonest" if y.predictors > 1 else "")
+    text = []
+    if data.treatment:
+        text.append(
+            f"The treatment's effect, overall and in any subgroups, was estimated by {model}"
+            f"{', with the adjustment covariates' if data.adjust else ''}."
+        )
+    if not explanation.findings:
+        return text
+    shared = (
+        "all findings in one model"
+        if explanation.is_whole
+        else "each finding added to a model of the strongest"
+    )
+    text += [
+        f"The findings' effects{', as interactions with treatment,' if data.treatment else ''} were "
+        f"estimated by {model}, with {shared}.",
+        "Skewed measurements entered as logarithms or normal scores, unless their plain values fitted "
+        "better. Restricted cubic splines and pairwise products were added where tests showed a need.",
+    ]
+    if y.is_timed:
+        text.append(
+            "Proportional hazards were tested by the method of Grambsch and Therneau; where they failed, "
+            "hazard ratios were also estimated by period of follow-up."
+        )
+    if JOINED in kinds:
+        text.append("Selected variables that were too collinear to compare were reported as one finding.")
+    if MODULE in kinds:
+        text.append("A module entered as the first principal component of its members' normal scores.")
     if data.subject:
         text.append("Standard errors are robust to clustering by subject.")
-    elif y.overdisperses:
-        text.append("Standard errors are robust to overdispersion.")
+    elif y.overdisperses or explanation.model.regression.robust:
+        text.append(
+            f"Standard errors are robust to {'overdispersion' if y.overdisperses else 'unequal variances'}."
+        )
     text.append(
-        "Estimates and 95% intervals allow for selection, by conditioning on a smoothed threshold for the "
-        "Wald statistic (after Zhong and Prentice 2008); this correction is approximate."
+        "Beside the ordinary estimates and 95% intervals, we give ones that allow for selection, by "
+        "conditioning on a smoothed threshold for the Wald statistic (after Zhong and Prentice 2008); this "
+        "correction is approximate."
     )
     return text

@@ -3,52 +3,44 @@
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from knockbench.analysis.effects import MOST_DETAILED, MOST_STRATA, TURNS
-from knockbench.analysis.shrinkage import Interval
+from knockbench.analysis.details import MOST_STRATA
+from knockbench.analysis.effects import CURVE, Effect
+from knockbench.analysis.explanation import MOST_DETAILED
+from knockbench.analysis.findings import GROUP, JOINED, MODULE, SET, Finding
+from knockbench.analysis.numbers import short_number
+from knockbench.analysis.sample import shown
 from knockbench.analysis.table import Analysis
 from knockbench.report.files import inert
 from knockbench.report.pages import render
-from knockbench.report.table import plots, wording
+from knockbench.report.table import captions, checks, conventional, plots, treatment, wording
+from knockbench.report.table.effects import explained
 from knockbench.report.table.files import TABLE, check_folder, write_files
 from knockbench.report.table.findings import Findings, facts
 from knockbench.report.table.measure import Measure
 from knockbench.report.table.methods import methods_paragraph
+from knockbench.report.table.plots import Block, Row
+from knockbench.report.table.words import finding_name, listed, member_names, row_names
 
 __all__ = ["check_folder", "write_selection"]
 
 _MOST_COMPARISONS = 12  # of one variable; the strongest are drawn
+_MOST_MEMBERS = 30  # of one finding, by name
 _MOST_MISSES = 8
 _NEAR = 0.3  # a near miss needs a target at most this much higher
 _MOST_SCORES = 20
 _COMMON_SCRIPTS = ("LATIN", "GREEK", "CYRILLIC", "MICRO")  # every system's font has their letters
-
-
-class Row(NamedTuple):
-    """A line of a forest plot."""
-
-    label: str
-    interval: Interval | None
-    text: str
-
-
-class Block(NamedTuple):
-    """The lines of one variable."""
-
-    column: int
-    name: str
-    remark: str
-    rows: Sequence[Row]
-
-
-class Forest(NamedTuple):
-    """A forest plot."""
-
-    blocks: Sequence[Block]
-    axis: plots.Axis
+_KINDS = {
+    SET: "At least one of these matters, but the data cannot tell which. The first stands for them all.",
+    GROUP: "These were selected as one group, of which at least one matters. The first stands for them all.",
+    JOINED: "These all but determine one another, so none can change while the others are held fixed. "
+    "The effect is that of the first, with the others free to follow it.",
+    MODULE: "At least one of these correlated variables matters. The effect is that of their summary score: "
+    "their first principal component, which rises with the first of them.",
+}
 
 
 def write_selection(
@@ -68,77 +60,103 @@ def write_selection(
 
 
 def _page(findings: Findings, sections: Sequence[str]) -> str:
-    analysis, account = findings.analysis, findings.account
-    data, found, measure = analysis.data, analysis.found, Measure(analysis.data)
+    analysis = findings.analysis
+    data, found, explanation = analysis.data, analysis.found, analysis.explanation
     assert found.scores is not None
-    names, firsts = data.covariates.names, [finding[0] for finding in analysis.findings[:MOST_DETAILED]]
-    explain = wording.answer if analysis.findings else wording.why_nothing
+    measure, sample = Measure(explanation), explanation.sample
+    listing = list(zip(explanation.findings, explanation.leading, explanation.shares, strict=True))[
+        :MOST_DETAILED
+    ]
+    answer = wording.answer(analysis) if listing else wording.why_nothing(analysis)
+    time = sample.outcome_name + (f" ({sample.outcome_unit})" if sample.outcome_unit else "")
+    largest = [j for j in np.argsort(-np.abs(found.scores), kind="stable")[:_MOST_SCORES] if found.scores[j]]
+    misses = _near_misses(analysis)
     values: dict[str, Any] = {
         "title": wording.title(analysis),
         "findings": findings,
         "data": data,
         "found": found,
-        "names": names,
+        "names": {j: shown(data, data.covariates.names[j]) for j in [*largest, *misses]},
         "measure": measure,
-        "answer": explain(analysis, account),
-        "forest": _forest(
-            [_effect_block(analysis, each) for each in analysis.findings[:MOST_DETAILED]], measure
+        "number": short_number,
+        "answer": list(
+            filter(None, [wording.whole_table(analysis), treatment.overall_sentence(analysis), *answer])
         ),
-        "by_stratum": _forest([_strata_block(analysis, j) for j in firsts if data.strata], measure),
+        "forest": plots.forest([_effect_block(analysis, *each) for each in listing], measure.is_ratio),
+        "firm": len(wording.firm(analysis)),
+        "sets": [
+            (member_names(explanation, each)[:_MOST_MEMBERS], len(each.members), _KINDS[each.kind])
+            for each, _, _ in listing
+            if each.kind in _KINDS
+        ],
+        "subgroups": treatment.subgroup_forest(analysis),
+        "sample": conventional.sample_table(analysis),
+        "estimates": conventional.estimates_table(analysis),
+        "checks": checks.model_checks(analysis),
+        "by_stratum": plots.forest(_strata_blocks(analysis), measure.is_ratio),
         "most_strata": MOST_STRATA,
-        "misses": _near_misses(analysis),
-        "curves": _curves(analysis, firsts),
+        "misses": misses,
+        "curves": [
+            panel for _, each, _ in listing if each.form != CURVE for panel in _curves(analysis, each)
+        ][:MOST_DETAILED],
         "survival": [
             plots.survival_panel(
-                "All rows" if j is None else names[j], each, data.response.competing is not None
+                variable.name if variable else "All rows", each, data.response.competing is not None, time
             )
-            for j, each in analysis.survival.items()
+            for variable, each in analysis.survival.items()
         ],
-        "largest": [
-            j for j in np.argsort(-np.abs(found.scores), kind="stable")[:_MOST_SCORES] if found.scores[j]
-        ],
+        "largest": largest,
         **_knockoffs(analysis),
         "sections": sections,
         "facts": facts(data),
-        "methods": methods_paragraph(analysis, account, list(findings.warnings)),
-        "captions": {
-            "forest": wording.forest_caption(analysis),
-            "curves": wording.curves_caption(analysis),
-            "survival": wording.survival_caption(analysis),
-        },
+        "methods": methods_paragraph(analysis, list(findings.warnings)),
+        "captions": captions,
+        "subgroups_caption": treatment.caption(analysis),
     }
     page = render("selection.html", **values, scripts="")
     scripts = _rare_scripts(page)
-    return render("selection.html", **values, scripts=wording.listed(scripts)) if scripts else page
+    return render("selection.html", **values, scripts=listed(scripts)) if scripts else page
 
 
-def _forest(blocks: Sequence[Block], measure: Measure) -> Forest:
-    intervals = [row.interval for block in blocks for row in block.rows]
-    return Forest(blocks, plots.forest_axis(intervals, measure.is_ratio))
+def _effect_block(analysis: Analysis, finding: Finding, effect: Effect, share: float) -> Block:
+    measure = Measure(analysis.explanation)
+    strongest = np.argsort([-abs(each.z) for each in effect.overall], kind="stable")[:_MOST_COMPARISONS]
+    rows = []
+    for each in [*(effect.overall[k] for k in sorted(strongest)), *effect.conditional]:
+        condition = measure.condition(each.condition) or ("on average" if effect.conditional else "")
+        label = measure.label(each._replace(condition=None))
+        ordinary = measure.if_ordinary_differs(each)
+        ring = each.plain.value if each.plain and ordinary else None
+        rows.append(Row(label, each.shrunk, measure.text(each.shrunk, each.z), condition, ordinary, ring))
+    for influence in analysis.influences:
+        if influence.variable is effect.variable:
+            each, condition = (
+                influence.without,
+                f"without {row_names(analysis.data, influence.rows)}; ordinary",
+            )
+            rows.append(Row(measure.label(each), each.plain, measure.ordinary(each), condition))
+    name = finding_name(analysis.explanation, finding)
+    return Block(
+        name=name.capitalize()[0] + name[1:] if finding.kind == MODULE else name,
+        rows=rows,
+        remark=f"{share:.0%} of what is explained" if len(analysis.explanation.findings) > 1 else "",
+        score=wording.score(analysis, finding),
+        sentence=explained(effect, measure),
+        panels=_curves(analysis, effect, titled=False) if effect.form == CURVE else (),
+    )
 
 
-def _effect_block(analysis: Analysis, finding: Sequence[int]) -> Block:
-    measure, effect = Measure(analysis.data), analysis.effects[finding[0]]
-    strongest = np.argsort([-abs(each.z) for each in effect.comparisons], kind="stable")[:_MOST_COMPARISONS]
-    shown = [effect.comparisons[k] for k in sorted(strongest)]
-    rows = [Row(measure.label(each), each.shrunk, measure.text(each.shrunk, each.z)) for each in shown]
-    remark = effect.direction if effect.direction in TURNS else ""
-    return Block(finding[0], wording.finding_name(analysis, finding), remark, rows)
-
-
-def _strata_block(analysis: Analysis, j: int) -> Block:
-    data, measure, effect = analysis.data, Measure(analysis.data), analysis.effects[j]
-    assert data.strata is not None
-    sizes = data.strata.sizes
-    rows = [
-        Row(
-            f"{data.strata.levels[0][code]} (n = {sizes[code]:,})",
-            each.plain,
-            measure.text(each.plain, each.z),
-        )
-        for code, each in effect.by_stratum.items()
-    ]
-    return Block(j, data.covariates.names[j], measure.label(effect.main), rows)
+def _strata_blocks(analysis: Analysis) -> list[Block]:
+    strata, measure, blocks = analysis.data.strata, Measure(analysis.explanation), []
+    for variable, comparisons in analysis.by_stratum.items():
+        assert strata is not None
+        labels, sizes = strata.levels[0], strata.sizes
+        rows = [
+            Row(f"{labels[code]} (n = {sizes[code]:,})", each.plain, measure.ordinary(each))
+            for code, each in comparisons.items()
+        ]
+        blocks.append(Block(variable.name, rows, measure.label(next(iter(comparisons.values())))))
+    return blocks
 
 
 def _near_misses(analysis: Analysis) -> list[int]:
@@ -150,18 +168,22 @@ def _near_misses(analysis: Analysis) -> list[int]:
     else:
         order = np.lexsort([-found.scores, found.least_fdr])
         near = (found.least_fdr <= analysis.fdr + _NEAR) & (found.least_fdr < 1)
-    near[list(analysis.effects)] = False
+    near[list(analysis.explanation.effects)] = False
     return order[near[order]][:_MOST_MISSES].tolist()
 
 
-def _curves(analysis: Analysis, columns: Sequence[int]) -> list[plots.Panel]:
-    measure, names = Measure(analysis.data), analysis.data.covariates.names
-    curves = [(j, curve) for j in columns for curve in analysis.effects[j].curves]
+def _curves(analysis: Analysis, effect: Effect, titled: bool = True) -> list[plots.Panel]:
+    measure, variable = Measure(analysis.explanation), effect.variable
+    across = variable.name + (f" ({variable.unit})" if variable.unit else "")
     return [
         plots.curve_panel(
-            ": ".join(filter(None, [names[j], measure.side(curve.side)])), curve, measure.is_ratio
+            ": ".join(filter(None, [variable.name if titled else "", measure.side(curve.side)])),
+            curve,
+            measure.is_ratio,
+            across,
+            measure.simple_name.removeprefix("cause-specific ").capitalize(),
         )
-        for j, curve in curves[:MOST_DETAILED]
+        for curve in analysis.curves.get(variable, ())
     ]
 
 
@@ -172,7 +194,7 @@ def _knockoffs(analysis: Analysis) -> dict[str, Any]:
         match, n = check.match, check.shape[0]
     if not match or not len(match.data):
         return {"match": []}
-    caption = wording.match_caption(match, n, analysis.found.groups is not None)
+    caption = captions.match(match, n, analysis.found.groups is not None)
     swap = wording.swap_sentence(check) if check else ""
     return {"match": plots.match_panels(match), "match_caption": caption, "swap": swap}
 

@@ -12,13 +12,14 @@ import numpy as np
 
 from knockbench.analysis.effects import Curve
 from knockbench.analysis.incidence import Cohort
+from knockbench.analysis.numbers import round_step, short_number
 from knockbench.analysis.shrinkage import Z_95, Interval
-from knockbench.analysis.terms import round_step
 from knockbench.arrays import FloatArray
 from knockbench.contract.results import Match
 
-_ACROSS, _UP = (52.0, 284.0), (150.0, 8.0)  # the ends of a panel's axes, in the units of plots.html
+_ACROSS, _UP = (62.0, 290.0), (150.0, 8.0)  # the ends of a panel's axes, in the units of plots.html
 _MOST_TICKS = 6
+_TICK_ROOM = 38  # characters that fit along a panel's axis
 _MOST_POINTS = 1500  # of a scatter plot
 _RATIO_LADDERS = ((1, 1.25, 1.5, 2, 3, 4, 6, 8), (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))
 
@@ -61,6 +62,38 @@ class Panel:
     y: Axis
     marks: Sequence[Mark]
     keys: Sequence[Key] = field(default_factory=list)
+    x_title: str = ""
+    y_title: str = ""
+    legend: Sequence[str] = ()  # the labels of numbered ticks, which are too long for the axis
+
+
+class Row(NamedTuple):
+    """A line of a forest plot. The notes go under its label and its text."""
+
+    label: str
+    interval: Interval | None
+    text: str
+    label_note: str = ""
+    text_note: str = ""
+    ring: float | None = None  # a second estimate
+
+
+class Block(NamedTuple):
+    """The lines of one variable, with any sentence and small plots under them."""
+
+    name: str
+    rows: Sequence[Row]
+    remark: str = ""
+    score: str = ""
+    sentence: str = ""
+    panels: Sequence[Panel] = ()
+
+
+class Forest(NamedTuple):
+    """A forest plot, whose axis has its places in percent of its width."""
+
+    blocks: Sequence[Block]
+    axis: Axis
 
 
 def linear_axis(low: float, high: float, ends: tuple[float, float]) -> Axis:
@@ -69,7 +102,7 @@ def linear_axis(low: float, high: float, ends: tuple[float, float]) -> Axis:
         low, high = low - 1, high + 1
     step = round_step((high - low) / 3.5)
     values = step * np.arange(np.ceil(low / step - 1e-9), np.floor(high / step + 1e-9) + 1) + 0.0
-    return Axis(low, high, ends, [(value, f"{value:.6g}") for value in values])
+    return Axis(low, high, ends, _thinned([(value, short_number(value, 7)) for value in values]))
 
 
 def effect_axis(values: Sequence[float] | FloatArray, is_ratio: bool, ends: tuple[float, float]) -> Axis:
@@ -88,69 +121,89 @@ def effect_axis(values: Sequence[float] | FloatArray, is_ratio: bool, ends: tupl
             ratios = ratios[(low <= np.log(ratios)) & (np.log(ratios) <= high)]
             if len(ratios) <= _MOST_TICKS:
                 break
-        every = -(-len(ratios) // _MOST_TICKS)
-        ratios = ratios[np.abs(np.log(ratios)).argmin() % every :: every]
-    return Axis(low, high, ends, [(np.log(ratio), f"{ratio:g}") for ratio in ratios])
+    return Axis(low, high, ends, _thinned([(np.log(ratio), short_number(ratio, 6)) for ratio in ratios]))
 
 
-def forest_axis(intervals: Sequence[Interval | None], is_ratio: bool) -> Axis:
-    """The axis of a forest plot, whose places are percentages of its width."""
-    values = [end for each in intervals if each for end in each]
-    return effect_axis(values, is_ratio, (4, 96)) if values else Axis(-1, 1, (4, 96), [])
+def forest(blocks: Sequence[Block], is_ratio: bool) -> Forest:
+    """The blocks on one axis that holds all their intervals."""
+    values = [end for block in blocks for row in block.rows if row.interval for end in row.interval]
+    return Forest(blocks, effect_axis(values, is_ratio, (4, 96)) if values else Axis(-1, 1, (4, 96), []))
 
 
-def curve_panel(title: str, curve: Curve, is_ratio: bool) -> Panel:
+def curve_panel(title: str, curve: Curve, is_ratio: bool, x_title: str, y_title: str) -> Panel:
     """A curve with its 95% band; or points with their intervals, for a variable with levels."""
     low, high = curve.fit - Z_95 * curve.error, curve.fit + Z_95 * curve.error
-    y = effect_axis(np.append(low, high), is_ratio, _UP)
+    y, legend = effect_axis(np.append(low, high), is_ratio, _UP), []
     if curve.labels:
-        at = np.arange(len(curve.x), dtype=float)
-        room = max(36 // len(at), 2)  # characters
-        ticks = [(k, _short(label, room)) for k, label in zip(at, curve.labels, strict=True)]
-        x = Axis(-0.5, len(at) - 0.5, _ACROSS, ticks)
-        bars = "".join(_line(x, y, [k, k], ends) for k, *ends in zip(at, low, high, strict=True))
-        marks = [Mark(bars, "line level-0"), Mark(_dots(x, y, at, curve.fit), "dots large")]
+        at, labels = np.arange(len(curve.x), dtype=float), list(curve.labels)
+        if max(map(len, labels)) + 2 > _TICK_ROOM / len(labels):
+            labels, legend = [chr(ord("A") + k) for k in range(len(at))], labels
+            legend = [f"{letter}: {label}" for letter, label in zip(labels, legend, strict=True)]
+        x = Axis(-0.5, len(at) - 0.5, _ACROSS, list(zip(at, labels, strict=True)))
+        bars = "".join(line(x, y, [k, k], ends) for k, *ends in zip(at, low, high, strict=True))
+        marks = [Mark(bars, "line level-0"), Mark(dots(x, y, at, curve.fit), "dots large")]
     else:
         x = linear_axis(curve.x[0], curve.x[-1], _ACROSS)
-        band = _line(x, y, np.append(curve.x, curve.x[::-1]), np.append(low, high[::-1]))
-        marks = [Mark(band, "band"), Mark(_line(x, y, curve.x, curve.fit), "line level-0")]
-    return Panel(title, x, y, [Mark(_line(x, y, [x.low, x.high], [0, 0]), "guide"), *marks])
+        band = line(x, y, np.append(curve.x, curve.x[::-1]), np.append(low, high[::-1]))
+        marks = [Mark(band, "band"), Mark(line(x, y, curve.x, curve.fit), "line level-0")]
+    marks.insert(0, Mark(line(x, y, [x.low, x.high], [0, 0]), "guide"))
+    return Panel(title, x, y, marks, x_title=x_title, y_title=y_title, legend=legend)
 
 
-def survival_panel(title: str, cohorts: Sequence[Cohort], rising: bool) -> Panel:
-    """The cumulative incidence if `rising`, and otherwise the share without the event."""
-    x = linear_axis(0, max(each.follow_up.time.max() for each in cohorts), _ACROSS)
+def survival_panel(title: str, cohorts: Sequence[Cohort], rising: bool, x_title: str) -> Panel:
+    """The cumulative incidence if `rising`, or else the share without the event, with bands and ticks."""
+    start = min(max(each.follow_up.entry.min(), 0) for each in cohorts)
+    x = linear_axis(start, max(each.follow_up.time.max() for each in cohorts), _ACROSS)
     y = Axis(0, 1, _UP, [(share, f"{share:.0%}") for share in (0, 0.25, 0.5, 0.75, 1)])
-    ticks = np.array([value for value, _ in x.ticks])
-    by_arm = any(each.arm for each in cohorts)
-    marks, keys = [], []
+    ticks, by_arm = np.array([value for value, _ in x.ticks]), any(each.arm for each in cohorts)
+
+    def steps(times: FloatArray, incidence: FloatArray) -> tuple[FloatArray, FloatArray]:
+        return np.repeat(times, 2)[1:], np.repeat(incidence if rising else 1 - incidence, 2)[:-1]
+
+    bands, lines, keys = [], [], []
     for each in cohorts:
-        times, incidence = each.follow_up.incidence()
-        grid = np.linspace(0, each.follow_up.time.max(), 240)  # about one point a pixel
-        shares = np.append(0, incidence)[np.searchsorted(times, grid, side="right")]
-        heights = np.repeat(shares if rising else 1 - shares, 2)[:-1]
+        follow_up = each.follow_up
+        grid = np.linspace(start, follow_up.time.max(), 240)  # about one point a pixel
+        coarse = grid[np.linspace(0, len(grid) - 1, 80).astype(int)]
+        (across, low), (_, high) = (steps(coarse, limit) for limit in follow_up.band(coarse))
+        bands.append(
+            Mark(
+                line(x, y, np.append(across, across[::-1]), np.append(low, high[::-1])),
+                f"shade shade-{each.level}",
+            )
+        )
         style = f"line level-{each.level} dash-{(each.arm if by_arm else each.level) % 4}"
-        marks.append(Mark(_line(x, y, np.repeat(grid, 2)[1:], heights), style))
-        at_risk = each.follow_up.at_risk(ticks)
-        at_risk[0] = np.sum(each.follow_up.entry <= 0)  # those who start at the origin
+        lines.append(Mark(line(x, y, *steps(grid, follow_up.incidence_at(grid))), style))
+        censored = grid[np.unique(np.searchsorted(grid, each.censored))]
+        heights = follow_up.incidence_at(censored) if rising else 1 - follow_up.incidence_at(censored)
+        marks = "".join(f"M{point}m0,-3v6" for point in _points(x, y, censored, heights))
+        lines.append(Mark(marks, f"censored level-{each.level}"))
+        at_risk = np.where(ticks > start, follow_up.at_risk(ticks), np.sum(follow_up.entry <= start))
         keys.append(Key(each.label, style, at_risk.tolist()))
-    return Panel(title, x, y, marks, keys)
+    y_title = "Cumulative incidence" if rising else "Share without the event"
+    return Panel(title, x, y, [*bands, *lines], keys, x_title, y_title)
 
 
 def match_panels(match: Match) -> list[Panel]:
     """The knockoffs' correlations against the data's, and each variable's with its own knockoff."""
     x, y = linear_axis(-1, 1, _ACROSS), linear_axis(-1, 1, _UP)
     some = slice(None, None, -(-len(match.data) // _MOST_POINTS))
-    diagonal = Mark(_line(x, y, [-1, 1], [-1, 1]), "guide")
+    diagonal = Mark(line(x, y, [-1, 1], [-1, 1]), "guide")
     pairs = {"A variable and another's knockoff": match.mixed, "Two knockoffs": match.knockoff}
+    titles = "Correlation in the data", "Correlation of this pair"
     panels = [
-        Panel(title, x, y, [diagonal, Mark(_dots(x, y, match.data[some], values[some]), "dots")])
+        Panel(title, x, y, [diagonal, Mark(dots(x, y, match.data[some], values[some]), "dots")], [], *titles)
         for title, values in pairs.items()
     ]
     counts, edges = np.histogram(match.own.clip(-1, 1), bins=40, range=(-1, 1))
     y = linear_axis(0, max(counts.max(), 4), _UP)
-    outline = _line(x, y, np.repeat(edges, 2), np.concatenate([[0], np.repeat(counts, 2), [0]]))
-    return [*panels, Panel("A variable and its own knockoff", x, y, [Mark(outline, "bars")])]
+    outline = line(x, y, np.repeat(edges, 2), np.concatenate([[0], np.repeat(counts, 2), [0]]))
+    return [
+        *panels,
+        Panel(
+            "A variable and its own knockoff", x, y, [Mark(outline, "bars")], [], "Correlation", "Variables"
+        ),
+    ]
 
 
 def _points(
@@ -160,14 +213,18 @@ def _points(
     return [f"{left:g},{top:g}" for left, top in places]
 
 
-def _line(x: Axis, y: Axis, across: Sequence[float] | FloatArray, up: Sequence[float] | FloatArray) -> str:
+def line(x: Axis, y: Axis, across: Sequence[float] | FloatArray, up: Sequence[float] | FloatArray) -> str:
+    """The path through these points."""
     return "M" + " ".join(_points(x, y, across, up))
 
 
-def _dots(x: Axis, y: Axis, across: FloatArray, up: FloatArray) -> str:
+def dots(x: Axis, y: Axis, across: FloatArray, up: FloatArray) -> str:
     """Lines of no length, which round caps turn into dots."""
     return "".join(f"M{point}h0" for point in _points(x, y, across, up))
 
 
-def _short(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
+def _thinned(ticks: Sequence[tuple[float, str]]) -> Sequence[tuple[float, str]]:
+    """Few enough ticks that their labels stay apart, among them the one nearest 0."""
+    most = int(np.clip(_TICK_ROOM // (max(len(label) for _, label in ticks) + 2), 3, _MOST_TICKS))
+    every = -(-len(ticks) // most)
+    return ticks[int(np.argmin([abs(value) for value, _ in ticks])) % every :: every]

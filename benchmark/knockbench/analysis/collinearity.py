@@ -1,0 +1,91 @@
+"""Variables that the others determine, so that the data cannot change one and hold the others fixed."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from knockbench.analysis.influence import far_rows
+from knockbench.analysis.variables import Variable
+from knockbench.arrays import FloatArray, IntArray
+from knockbench.data.columns import standardise
+
+# The share of a variable's variance that the others leave unexplained, which is one over its variance
+# inflation factor. Below the first, what is left is rounding or the error of an assay. Below the second, the
+# variable is collinear by the usual rule, which matters if its effect is then lost.
+DETERMINED, COLLINEAR = 0.005, 0.1
+_ROWS_PER_COLUMN = 3  # with fewer, chance alone explains much of any variable
+
+
+class Collinearity:
+    """How far each of some variables is a sum, a product or a ratio of the others, or a function of one."""
+
+    def __init__(self, variables: Sequence[Variable]) -> None:
+        self.variables = list(variables)
+        rows = np.all([each.measured for each in variables], axis=0)  # an imputed value obeys no formula
+        if rows.mean() < 0.5:
+            rows[:] = True
+        rows &= ~np.any(
+            [far_rows(each) for each in variables], axis=0
+        )  # a shared 999 would be all the variance
+        blocks = [standardise(_scales(each)[rows]) for each in variables]
+        Z, self._n = np.hstack(blocks), int(rows.sum())
+        self._owner = np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks])
+        self._correlation = Z.T @ Z / self._n + 1e-6 * np.eye(Z.shape[1])
+        np.fill_diagonal(self._correlation, 1 + 1e-6)  # also for a level that these rows lack
+        self._as_function = _left_by_each([each.x[rows] for each in variables], Z, self._owner)
+
+    def own_shares(self) -> dict[Variable, float]:
+        """The share of each variable's variance that the others leave unexplained."""
+        shares = self._as_function.min(axis=1)
+        if self._n >= _ROWS_PER_COLUMN * len(self._owner):
+            precision = np.linalg.inv(self._correlation)
+            for j in range(len(shares)):
+                own = np.flatnonzero(self._owner == j)
+                left = np.linalg.inv(precision[np.ix_(own, own)]).diagonal().min()
+                shares[j] = min(shares[j], left * self._n / (self._n - len(self._owner)))
+        return dict(zip(self.variables, shares.tolist(), strict=True))
+
+    def determinants(self, variable: Variable, share: float) -> list[Variable]:
+        """Few variables that leave less than this share of it unexplained, given that all of them do."""
+        j = self.variables.index(variable)
+        if self._as_function[j].min() < share:
+            return [self.variables[self._as_function[j].argmin()]]
+        others = [k for k in range(len(self.variables)) if k != j]
+        slopes = np.abs(self._regress(j, others)[1]).max(axis=1)
+        weight = np.bincount(self._owner[self._owner != j], slopes, len(self.variables))
+        for k in sorted(others, key=lambda k: weight[k]):
+            fewer = [each for each in others if each != k]
+            if fewer and self._regress(j, fewer)[0] < share:
+                others = fewer
+        return [self.variables[k] for k in others]
+
+    def _regress(self, j: int, others: Collection[int]) -> tuple[float, FloatArray]:
+        """The least share that the others leave of any column of variable j, and their slopes."""
+        given = np.isin(self._owner, list(others))
+        cross = self._correlation[np.ix_(given, self._owner == j)]
+        slopes = np.linalg.solve(self._correlation[np.ix_(given, given)], cross)
+        left = 1 - np.vecdot(cross, slopes, axis=0).max()
+        return float(left * self._n / (self._n - given.sum())), slopes
+
+
+def _scales(variable: Variable) -> FloatArray:
+    """A variable's dummies, or its values and any logarithm of them, in which a ratio is a difference."""
+    x = variable.x[:, None]
+    if not variable.is_measurement:
+        return variable.forms[variable.usual]
+    return np.hstack([x, np.log(x)]) if x.min() > 0 else x
+
+
+def _left_by_each(values: Sequence[FloatArray], Z: FloatArray, owner: IntArray) -> FloatArray:
+    """The share [j, k] of variable j that no function of variable k explains.
+
+    It is von Neumann's ratio: half the mean squared step of j, between rows that are neighbours in k.
+    """
+    left, widths = np.ones((len(values), len(values))), np.bincount(owner)
+    shuffle = np.random.default_rng(0).permutation(len(Z))  # ties must not keep the file's order
+    for k, x in enumerate(values):
+        steps = np.diff(Z[shuffle[np.argsort(x[shuffle], kind="stable")]], axis=0)
+        halves = np.where(Z.any(axis=0), np.mean(steps**2, axis=0) / 2, 1)
+        left[:, k] = np.bincount(owner, halves) / widths
+    np.fill_diagonal(left, 1)
+    return left

@@ -1,0 +1,278 @@
+"""What was found, explained in a conventional regression that is checked and changed until it fits."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import ndtri
+
+from knockbench.analysis.effects import Effect, compare, effect_of, in_periods, with_periods
+from knockbench.analysis.findings import JOINED, MODULE, Finding, findings_of, joined
+from knockbench.analysis.influence import has_unequal_variances, on_a_fitting_scale, outlying_rows
+from knockbench.analysis.model import Model, Piece, usual_pieces, width
+from knockbench.analysis.periods import Periods, hazard_tests, without_stand_ins
+from knockbench.analysis.regression import Regression, Test
+from knockbench.analysis.sample import Sample
+from knockbench.analysis.shapes import LENIENT, LEVEL, Hints, with_products, with_shapes
+from knockbench.analysis.shrinkage import Z_95, Interval, given_selection, scaled, selection_cut
+from knockbench.analysis.variables import Variable
+from knockbench.contract.results import Selection
+
+MOST_DETAILED = 60  # variables beyond the shared model whose shapes are checked; nobody reads more
+_CROWDED = (
+    30  # the coefficients that a model holds, if every further finding needs a fit of its own beside them
+)
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The findings with their effects, and the conventional model's other estimates and checks."""
+
+    sample: Sample
+    findings: Sequence[Finding]  # by how much they explain, with the tentative ones last
+    effects: Mapping[int, Effect]  # for each of their columns; the members of a module share its summary's
+    others: Mapping[Variable, Effect]  # of the adjusters and the treatment, in `model`
+    model: Model  # of all that has room in it, without the treatment's products
+    joint: Model  # the same, or with a treatment, the model that has those products
+    is_whole: bool  # whether they hold every finding
+    hazard_tests: Mapping[Variable, Test]
+    determined: Mapping[Variable, Sequence[Variable]]  # by the others, so that it has no adjusted effect
+
+    @property
+    def leading(self) -> list[Effect]:
+        """The effect that stands for each finding."""
+        return [self.effects[finding.members[0]] for finding in self.findings]
+
+    @property
+    def shares(self) -> list[float]:
+        """Each finding's share of what they all explain: its chi-square beyond the degrees of freedom."""
+        sizes = np.array([_explained(effect) for effect in self.leading])
+        return (sizes / (sizes.sum() or 1)).tolist()
+
+    @property
+    def is_logged(self) -> bool:
+        """Whether the model is of the outcome's logarithm."""
+        return self.model.regression.y is not self.sample.response.outcome
+
+
+def explain(sample: Sample, found: Selection, fdr: float, probabilities: bool = False) -> Explanation:
+    """Fit and check the conventional model of a selection, which was made at the target `fdr`.
+
+    The model holds the adjusters, the treatment and the findings, the strongest first while there is room. A
+    variable that it lacks is added to it alone. One that shares its finding takes that finding's place.
+    """
+    treatment, y = sample.treatment, sample.response.outcome
+    given = [*sample.adjusters, *([treatment] if treatment else [])]
+    regression = Regression(y, sample.design, np.ones(len(y), bool))
+    findings = findings_of(found, sample.variables, probabilities)
+    count = _room_for(findings, given, regression, treatment)
+    held = [each for finding in findings[:count] for each in finding.held]
+
+    first = _fitting_residuals(regression, [*held, *given])
+    unclear = [each for each in held if first.test(first.own(each)).p_value > LENIENT]
+    core, determined = joined(findings[:count], sample.adjusters, unclear)
+    findings = [*core, *findings[count:]]
+    hints = _hints(found, findings, sample.variables)
+    members = {j for finding in findings for j in finding.members}
+    spare = [each for j, each in sample.variables.items() if j not in members and len(each.values) > 1]
+
+    model = with_shapes(first.regression, [*held, *given], hints=hints)
+    alone = [finding.held[0] for finding in core if len(finding.held) == 1]
+    model = without_stand_ins(with_products(model, [] if treatment else alone, spare, hints, treatment))
+    if has_unequal_variances(model) != model.regression.robust:
+        model = Model.of(replace(model.regression, robust=not model.regression.robust), model.pieces, model)
+    joint = (
+        with_shapes(model.regression, held, model.pieces, treatment=treatment)
+        if treatment and held
+        else model
+    )
+
+    fitted = {each: effect_of(joint, each, treatment, hints) for each in alone}
+    others = {each: effect_of(model, each) for each in given}
+    tests = hazard_tests(model)
+    if treatment is None:
+        fitted, others = _over_time(model, tests, fitted, others)
+    else:
+        others = _over_time(model, tests, {}, others)[1]
+    effects: dict[int, Effect] = {}
+    for finding in findings:
+        for j in finding.members:
+            variable = finding.held[0] if finding.kind == MODULE else sample.variables[j]
+            if variable not in fitted:
+                is_detailed = len(fitted) < len(alone) + MOST_DETAILED
+                fitted[variable] = _beside(joint, variable, finding, treatment, spare, hints, is_detailed)
+            effects[j] = fitted[variable]
+
+    cut = selection_cut(max(len(findings), 1), sample.p, fdr)
+    done = {variable: _shrunk(_completed(effect, determined), cut) for variable, effect in fitted.items()}
+    effects = {j: done[effect.variable] for j, effect in effects.items()}
+    others = {variable: _completed(effect, determined) for variable, effect in others.items()}
+    findings = _ordered(findings, effects, found)
+    return Explanation(
+        sample, findings, effects, others, model, joint, count == len(found.findings), tests, determined
+    )
+
+
+def overall_effect(effect: Effect) -> Effect:
+    """A variable's link to the outcome over all arms together, where its `effect` is on a treatment's."""
+    if effect.treatment is None:
+        return effect
+    model = effect.model
+    return _completed(
+        effect_of(
+            model.refit([each for each in model.pieces if each.partner is not effect.treatment]),
+            effect.variable,
+        ),
+        {},
+    )
+
+
+def _room_for(
+    findings: Sequence[Finding], given: Sequence[Variable], regression: Regression, treatment: Variable | None
+) -> int:
+    """How many of the findings the shared model can hold."""
+    arms = len(treatment.values) if treatment else 1
+    sizes = np.cumsum(
+        [arms * width(usual_pieces(finding.held)) for finding in findings[: regression.room + 1]]
+    )
+    room = regression.room - width(usual_pieces(given)) // 2  # adjusters were not chosen for their effects
+    if len(sizes) == len(findings) and (len(findings) < 2 or sizes[-1] <= room):
+        return len(findings)
+    return int(np.searchsorted(sizes, min(room - arms, _CROWDED), side="right"))
+
+
+def _fitting_residuals(regression: Regression, variables: Sequence[Variable]) -> Model:
+    """A first model, on a scale that suits the outcome, without outlying rows, and with fitting errors."""
+    usual = usual_pieces(variables)
+    both = [Piece(each, form) for each in variables for form in each.simple]
+    pieces = both if width(both) <= regression.room else usual
+    regression = on_a_fitting_scale(regression, pieces)
+    regression = regression.among(~outlying_rows(regression, pieces))
+    model = Model.of(regression, usual)
+    return Model.of(replace(regression, robust=True), usual, model) if has_unequal_variances(model) else model
+
+
+def _hints(found: Selection, findings: Sequence[Finding], variables: Mapping[int, Variable]) -> Hints:
+    """The curves and products that the method's own model more likely has than not."""
+    summaries = {
+        j: finding.held[0] for finding in findings if finding.kind == MODULE for j in finding.members
+    }
+    stands_for = {**variables, **summaries}
+    terms = [term for term in found.terms if term.shape in ("curve", "product") and term.inclusion >= 0.5]
+    return {
+        frozenset(stands_for[j] for j in term.columns)
+        for term in terms
+        if stands_for.keys() >= {*term.columns}
+    }
+
+
+def _beside(
+    model: Model,
+    variable: Variable,
+    finding: Finding,
+    treatment: Variable | None,
+    spare: Sequence[Variable],
+    hints: Hints,
+    is_detailed: bool,
+) -> Effect:
+    """A variable's effect when it joins the model in the place of its finding."""
+    held, own = model.without([*finding.held, variable]), usual_pieces([variable])
+    if not is_detailed:
+        own += [Piece(variable, variable.usual, treatment, treatment.usual)] if treatment else []
+        return effect_of(Model.of(model.regression, [*held, *own], model), variable, treatment)
+    model = with_shapes(model.regression, [variable], held, hints)
+    if treatment is not None:
+        return effect_of(
+            with_shapes(model.regression, [variable], model.pieces, (), treatment), variable, treatment
+        )
+    model = without_stand_ins(with_products(model, [variable], spare, hints))
+    return _over_time(model, hazard_tests(model), {variable: effect_of(model, variable, None, hints)}, {})[0][
+        variable
+    ]
+
+
+def _over_time(
+    model: Model,
+    tests: Mapping[Variable, Test],
+    findings: dict[Variable, Effect],
+    others: dict[Variable, Effect],
+) -> tuple[dict[Variable, Effect], dict[Variable, Effect]]:
+    """Both sets of effects, with a hazard ratio for each period where hazards are not proportional."""
+    levels = dict.fromkeys(others, LEVEL)
+    levels |= {each: LENIENT if effect.test.p_value > LEVEL else LEVEL for each, effect in findings.items()}
+    failing = [each for each, level in levels.items() if each in tests and tests[each].p_value < level]
+    if not failing:
+        return findings, others
+    # One variable's change shows in its correlates' tests too, so each must change while the others may.
+    periods = Periods.of(model, [piece for each in failing for piece in model.own(each)])
+    p_values = {each: periods.test(model.places(model.own(each))).p_value for each in failing}
+    clearest = min(failing, key=lambda each: tests[each].p_value)
+    changing = [each for each in failing if p_values[each] < LENIENT or each is clearest]
+    if changing != failing:
+        periods = Periods.of(model, [piece for each in changing for piece in model.own(each)])
+
+    def over_time(effects: dict[Variable, Effect]) -> dict[Variable, Effect]:
+        return effects | {each: with_periods(effects[each], periods) for each in changing if each in effects}
+
+    return over_time(findings), over_time(others)
+
+
+def _completed(effect: Effect, determined: Mapping[Variable, Sequence[Variable]]) -> Effect:
+    """The effect with its unadjusted comparisons, in the rows where the variable was measured."""
+    model, variable, treatment = effect.model, effect.variable, effect.treatment
+    pieces = model.own(variable) + (
+        model.own(treatment) + model.own(variable, treatment) if treatment else []
+    )
+    y, measured = model.regression.y, variable.measured
+    regression = model.regression.among(measured) if y.parts[-1][measured].any() else model.regression
+    alone = Model.of(regression, pieces)
+    unadjusted = compare(alone, variable, effect.contrasts, treatment)
+    if effect.periods:
+        label, periods = effect.periods[0].label, Periods.of(alone, pieces)
+        weights = effect.contrasts.weights[[effect.contrasts.labels.index(label)]]
+        unadjusted += in_periods(label, periods, periods.contrasts(alone.rows(variable, weights)[0]))
+    effect = replace(effect, unadjusted=unadjusted)
+    if variable not in determined:
+        return effect
+    overall = [each._replace(z=0.0, plain=None) for each in effect.overall]
+    return replace(effect, overall=overall, conditional=(), turn="", test=Test(0, effect.test.df, 1))
+
+
+def _shrunk(effect: Effect, cut: float) -> Effect:
+    """The effect allowing for selection.
+
+    A variable owes its place to all its evidence, which for a plain slope is that of its `main` comparison.
+    The main one shrinks as an estimate with so much evidence would, and the others by the same factor.
+    """
+    main = effect.main
+    if main.plain is None or not main.z:
+        return replace(effect, overall=[each._replace(shrunk=each.plain) for each in effect.overall])
+    z = max(abs(main.z), float(-ndtri(max(effect.test.p_value, 1e-300) / 2)))
+    cut = round(min(cut, z), 1)  # one that was selected below the cut did not have to pass it
+    error = np.sign(main.z) * (main.plain.high - main.plain.value) / Z_95
+    middle, *limits = (main.plain.value + error * (each - z) for each in given_selection(z, 1, cut))
+    factor = max(middle / main.plain.value, 0)
+    shrunk = Interval(factor * main.plain.value, min(limits), max(limits))
+    overall, conditional = (
+        [
+            each._replace(shrunk=shrunk if each is main else each.plain and scaled(each.plain, factor))
+            for each in group
+        ]
+        for group in (effect.overall, effect.conditional)
+    )
+    return replace(effect, overall=overall, conditional=conditional)
+
+
+def _explained(effect: Effect) -> float:
+    return max(effect.test.chi_square - effect.test.df, 0)
+
+
+def _ordered(findings: Sequence[Finding], effects: Mapping[int, Effect], found: Selection) -> list[Finding]:
+    """The findings by how much they explain. Within each, that settles what the scores leave open."""
+    assert found.scores is not None
+    ordered = []
+    for finding in findings:
+        scores = np.zeros(len(found.scores)) if finding.kind == JOINED else found.scores
+        members = sorted(finding.members, key=lambda j: (-scores[j], -_explained(effects[j])))
+        ordered.append(replace(finding, members=members))
+    return sorted(ordered, key=lambda each: (each.is_tentative, -_explained(effects[each.members[0]])))

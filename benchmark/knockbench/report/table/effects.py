@@ -1,0 +1,121 @@
+"""What earned each finding its place, as a sentence and as a row of a table."""
+
+from typing import Any
+
+import pandas as pd
+
+from knockbench.analysis.effects import CURVE, Effect, strongest
+from knockbench.analysis.explanation import Explanation
+from knockbench.analysis.findings import MODULE, Finding
+from knockbench.analysis.shrinkage import Z_95
+from knockbench.analysis.variables import LEVELS, LINE, LOG, PRESENCE, RANKS
+from knockbench.report.table.measure import Measure
+from knockbench.report.table.words import listed
+
+FORMS = {
+    LINE: "a straight line",
+    LOG: "a straight line in its logarithm",
+    RANKS: "a straight line in the normal scores of its ranks",
+    PRESENCE: "present or absent",
+    LEVELS: "categories",
+    CURVE: "a curve",
+}
+_ESTIMATES = {
+    "shrunk": ("effect", "effect_low", "effect_high"),
+    "plain": ("unshrunk_effect", "unshrunk_low", "unshrunk_high"),
+    "unadjusted": ("unadjusted_effect", "unadjusted_low", "unadjusted_high"),
+}
+COLUMNS = (
+    *("finding", "kind", "tentative", "explained", "direction", "shape", "partner", "measure", "comparison"),
+    *(name for names in _ESTIMATES.values() for name in names),
+    *("other_comparisons", "explanation"),
+)
+
+
+def shape(effect: Effect) -> str:
+    """The kinds of effect that a variable has, such as "slope" or "curve; interaction"."""
+    if not effect.is_confirmed:
+        return "unconfirmed"
+    own = {CURVE: "curve", LEVELS: "levels", PRESENCE: "presence"}.get(effect.form, "slope")
+    has_own = not effect.conditional or abs(strongest(effect.overall).z) >= Z_95
+    kinds = {own: has_own, "interaction": effect.partners, "change over time": effect.changes_over_time}
+    return "; ".join(kind for kind, applies in kinds.items() if applies)
+
+
+def explained(effect: Effect, measure: Measure) -> str:
+    """What a reader must know to read the effect's numbers. It is empty for a plain slope or plain levels."""
+    if determinants := measure.explanation.determined.get(effect.variable):
+        names = listed([each.name for each in determinants])
+        return f"It follows from {names}, so the data cannot show its effect with that held fixed."
+    if not effect.is_confirmed:
+        alone = strongest(effect.unadjusted)
+        if abs(alone.z) >= Z_95:
+            return (
+                f"Unadjusted, its {measure.name} is {measure.ordinary(alone)}, {measure.label(alone)}. It "
+                "shares that with the other variables of the model, and adds nothing clear to them."
+            )
+        return "The conventional model finds no slope, curve or interaction that would explain its selection."
+    text = []
+    if effect.form == CURVE:
+        name = {
+            "": "a curve",
+            "inverted U": "an inverted U",
+            "rises and falls": "a curve that rises and falls",
+        }
+        text.append(f"Its effect is {name.get(effect.turn, effect.turn)}, which one slope would misstate.")
+    if periods := effect.periods:
+        first, last = (
+            f"{measure.texts(each.plain)[0]} {measure.condition(each.condition)}"
+            for each in (periods[0], periods[-1])
+            if each.plain
+        )
+        verb = "crosses 1" if effect.crosses else "changes"
+        text.append(f"Its hazard ratio {verb} over time: the ordinary estimate is {first}, and {last}.")
+    if effect.partners:
+        text.append(f"Its effect depends on {listed([each.name for each in effect.partners])}.")
+    return " ".join(text)
+
+
+def effects_table(explanation: Explanation) -> pd.DataFrame:
+    """The `COLUMNS` for each variable of each finding, in order. The index is the variable's position."""
+    measure, rows = Measure(explanation), {}
+    for number, (finding, share) in enumerate(zip(explanation.findings, explanation.shares, strict=True), 1):
+        shared = {
+            "finding": number,
+            "kind": finding.kind,
+            "tentative": finding.is_tentative,
+            "explained": share,
+        }
+        effects = {id(explanation.effects[j]): explanation.effects[j] for j in finding.members}
+        described = {key: _row(effect, finding, measure) for key, effect in effects.items()}
+        for j in finding.members:
+            rows[j] = shared | described[id(explanation.effects[j])]
+            if finding.loadings and finding.loadings[j] <= 0:
+                opposite = (
+                    {"increasing": "decreasing", "decreasing": "increasing"} if finding.loadings[j] else {}
+                )
+                rows[j]["direction"] = opposite.get(str(rows[j]["direction"]), "unclear")
+    table = pd.DataFrame(list(rows.values()), index=pd.Index(rows, dtype=int, name="column"), columns=COLUMNS)
+    return table.astype({"finding": "Int64", "tentative": "boolean"})
+
+
+def _row(effect: Effect, finding: Finding, measure: Measure) -> dict[str, Any]:
+    main = effect.main
+    others = [each for each in effect.comparisons if each is not main]
+    summary = "The numbers are those of its module's summary score. " if finding.kind == MODULE else ""
+    row: dict[str, Any] = {
+        "direction": effect.direction,
+        "shape": shape(effect),
+        "partner": "; ".join(each.name for each in effect.partners),
+        "measure": measure.name,
+        "comparison": measure.label(main),
+        "other_comparisons": " | ".join(
+            f"{measure.label(each)}: {measure.text(each.shrunk, each.z)}" for each in others
+        ),
+        "explanation": (summary + explained(effect, measure)).strip(),
+    }
+    unadjusted = alone.plain if (alone := effect.unadjusted_for(main)) else None
+    for names, interval in zip(_ESTIMATES.values(), (main.shrunk, main.plain, unadjusted), strict=True):
+        if interval is not None:
+            row |= dict(zip(names, map(measure.number, interval), strict=True))
+    return row
