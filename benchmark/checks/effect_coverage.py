@@ -59,7 +59,9 @@ def covariates(case, rng):
     root = np.linalg.cholesky(case.rho ** abs(place[:, None] - place)).T
     X = rng.standard_normal((case.n, case.p)) @ root
     if case.cluster > 1:
-        X = 0.8 * X + 0.6 * (rng.standard_normal((case.n // case.cluster, case.p)) @ root).repeat(case.cluster, 0)
+        X = 0.8 * X + 0.6 * (rng.standard_normal((case.n // case.cluster, case.p)) @ root).repeat(
+            case.cluster, 0
+        )
     X = np.exp(X) if case.skewed else X
     if case.totals:
         X[:, 3::4] = X[:, 0::4] + X[:, 1::4] + X[:, 2::4] + 0.3 * X[:, 3::4]
@@ -83,7 +85,10 @@ def simulate(case, rng):
         y = kb.Survival(np.minimum(event, censoring), event <= censoring)
     elif case.outcome == "matched":  # one case in each set, with chances in proportion to exp(eta)
         liability = (eta + rng.gumbel(size=n)).reshape(-1, case.cluster)
-        y, design = kb.Binary((liability == liability.max(axis=1, keepdims=True)).ravel()), {"strata": cluster}
+        y, design = (
+            kb.Binary((liability == liability.max(axis=1, keepdims=True)).ravel()),
+            {"strata": cluster},
+        )
     elif case.outcome == "repeated":
         y = kb.Continuous(eta + 0.8 * rng.standard_normal(cluster.max() + 1)[cluster] + 0.6 * noise)
         design = {"subject": cluster}
@@ -136,7 +141,9 @@ def main():
         if args.only not in name:
             continue
         try:
-            sums = np.array([tally(method, args.method, case, [args.seed, number, k]) for k in range(args.replications)])
+            sums = np.array(
+                [tally(method, args.method, case, [args.seed, number, k]) for k in range(args.replications)]
+            )
         except NotApplicable:
             continue
         count, covered, width, excess, plain_covered, plain_width, plain_excess = sums.sum(axis=0)

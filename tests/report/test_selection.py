@@ -128,7 +128,9 @@ def test_an_empty_result_never_denies_that_the_table_predicts_the_outcome(data, 
 
 
 def test_an_empty_result_says_what_could_have_been_found(data, report, rng):
-    page = report(replace(data, covariates=replace(data.covariates, X=rng.permutation(data.covariates.X))), [])[1]
+    page = report(
+        replace(data, covariates=replace(data.covariates, X=rng.permutation(data.covariates.X))), []
+    )[1]
     assert "<h1>No variable was selected" in page
     # Schoenfeld's formula gives exp((2.87 + 0.84) / sqrt(180)) = 1.32.
     assert re.search(
