@@ -2,25 +2,22 @@ description: "The default method on missing values, repeated visits, pooled tria
 title: "Clinical designs: who keeps the FDR, and who has the power"
 figure: leaderboard
 fdr: 0.1
-# Fixed before the run: a method a little below its target that finds most of ten signals is "held" after 150.
-# The comparators get fewer, to keep the study to minutes.
-replications: 150
+replications: 100
+
+# At the scenarios' own amplitudes nearly every signal is found. At these about half are, so that a method can
+# lose power, and its errors come near its target.
 scenarios:
-  - missing
-  - missing_at_random
-  - visits
-  - observational
-  - three_arms
-  - centre_codes
-  - pooled_trials
-  - ar1_multiclass
-  - ar1_ordinal
-  - delayed_entry
-  - start_stop
-  - competing_risks
-  - sequencing_depth
+  - {scenario: missing_at_random, amplitudes: [0.25]}
+  - {scenario: visits, amplitudes: [0.16]}
+  - {scenario: observational, amplitudes: [0.3]}
+  - {scenario: pooled_trials, amplitudes: [0.24]}
+  - {scenario: ar1_multiclass, amplitudes: [0.3]}
+  - {scenario: ar1_ordinal, amplitudes: [0.32]}
+  - {scenario: start_stop, amplitudes: [0.3]}
+  - {scenario: competing_risks, amplitudes: [0.22]}
+  - {scenario: sequencing_depth, amplitudes: [0.2]}
 methods:
   - knockoff_consensus
-  - {method: knockoff_lcd, replications: 100}
-  - {method: regression_bh, replications: 100}
-  - {method: knockoff_predictive, scenarios: [observational, three_arms], replications: 20}
+  - knockoff_lcd
+  - regression_bh
+  - {method: knockoff_predictive, scenarios: [observational]}

@@ -1,9 +1,11 @@
 description: "The linear study of Ren and Barber (2024): one draw of knockoffs, and 50 derandomised"
 title: "The linear study of Ren and Barber (2024)"
 fdr: 0.1
-# Fixed before the run. One draw has as many data sets as the paper; derandomising costs 50 times as much.
-replications: 100
-scenarios: [{scenario: ren_barber, amplitudes: [3, 4, 5, 6]}]
+figure: leaderboard
+replications: 40
+# One of the paper's amplitudes, since derandomising takes 50 fits.
+amplitudes: [4]
+scenarios: [ren_barber]
 methods:
   - &one_draw
     name: one_draw
@@ -11,4 +13,4 @@ methods:
     _target_: knockbench.KnockoffMethod
     sampler: {_target_: knockbench.GaussianSampler, s: sdp, covariance: "true"}
     statistic: {_target_: knockbench.LassoCoefficient, folds: 5}
-  - {<<: *one_draw, name: derandomised, label: Derandomised, draws: 50, derandomise: true, replications: 4}
+  - {<<: *one_draw, name: derandomised, label: Derandomised, draws: 50, derandomise: true}

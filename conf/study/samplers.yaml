@@ -5,20 +5,28 @@ replications: 40
 
 scenarios:
   - student_chain
-  - {scenario: student_chain, name: genotypes, label: Genotypes, covariates: genotypes, n: 500, p: 50, amplitudes: [0.4]}
+  - genotype_chain
   - {scenario: lognormal, n: 500, p: 50, rho: 0.6, amplitudes: [0.1]}
 
-# Fixed-X knockoffs are absent: they need another statistic, and do not claim to pass the swap diagnostic.
+# The captions name each entry's sampler, so all share one label. Fixed-X knockoffs are absent: they need another
+# statistic, and do not claim to pass the swap diagnostic.
 methods:
-  - {method: knockoff_lcd, name: gaussian, label: Gaussian}
-  - {method: knockoff_lcd, name: shrinkage, label: Shrinkage, sampler: {_target_: knockbench.ShrinkageSampler}}
-  - {method: knockoff_lcd, name: copula, label: Copula, sampler: {_target_: knockbench.FactorGraphSampler}}
-  - {method: knockoff_lcd, name: sequential, label: Sequential, sampler: {_target_: knockbench.SequentialSampler}}
-  - method: knockoff_hmm
-    label: Hidden Markov
+  - &lasso
+    name: gaussian
+    label: Lasso
+    _target_: knockbench.KnockoffMethod
+    sampler: {_target_: knockbench.GaussianSampler}
     statistic: {_target_: knockbench.LassoCoefficient, folds: 5}
+    screen: false
     copies: 1
-    scenarios: [genotypes]
-  - {method: knockoff_metropolised, label: Metropolised, scenarios: [student_chain]}
-  - {method: knockoff_deep, label: Deep, replications: 8}
-  - {method: knockoff_deep, name: adversarial, label: Deep (adversarial), sampler: {loss: adversarial}, replications: 8}
+  - {<<: *lasso, name: shrinkage, sampler: {_target_: knockbench.ShrinkageSampler}}
+  - {<<: *lasso, name: copula, sampler: {_target_: knockbench.FactorGraphSampler}}
+  - {<<: *lasso, name: sequential, sampler: {_target_: knockbench.SequentialSampler}}
+  - {<<: *lasso, name: hidden_markov, sampler: {_target_: knockbench.HiddenMarkovSampler}, scenarios: [genotype_chain]}
+  - {<<: *lasso, name: metropolised, sampler: {_target_: knockbench.MetropolisedSampler}, scenarios: [student_chain]}
+  # Training takes seconds for each data set, so these two have one scenario.
+  - {<<: *lasso, name: deep, sampler: {_target_: knockbench.DeepSampler}, scenarios: [student_chain]}
+  - <<: *lasso
+    name: adversarial
+    sampler: {_target_: knockbench.DeepSampler, loss: adversarial}
+    scenarios: [student_chain]
