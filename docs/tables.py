@@ -1,6 +1,7 @@
 """Fill the manual's measured tables from results/*/summary.csv: `python docs/tables.py`.
 
 What lies between `<!-- table: NAME -->` and `<!-- end -->` in a page is replaced by what `NAME()` returns.
+Methods are compared, by their power or by counts of verdicts, only at equal numbers of replications.
 """
 
 import re
@@ -14,6 +15,7 @@ BLOCK = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 DEFAULT = "knockoff_consensus"
 TOLERANCE = 0.05  # that of the studies' verdicts
 GOOD_POWER = 0.8
+VERDICTS = ("held", "undecided", "violated")
 TABLES = {}
 
 
@@ -58,7 +60,10 @@ def curves(cells, amplitudes, mean=True):
 
 
 def default_beside_others(study):
-    """The default in each case, and the most powerful other method whose FDR is within the tolerance."""
+    """The default in each case, and the most powerful other method on as many replications.
+
+    The other method's FDR must not be violated, and must be estimated within the tolerance.
+    """
     cells, rows = summary(study), []
     fit = cells[(cells.verdict != "violated") & (cells.fdr <= cells.target_fdr + TOLERANCE)]
     others = fit[fit.method != DEFAULT].dropna(subset="power")
@@ -67,11 +72,31 @@ def default_beside_others(study):
         name = f"`{cell.scenario}`" + (f" at {cell.amplitude:g}" if own.amplitude.nunique() > 1 else "")
         rivals = others[(others.scenario == cell.scenario) & (others.amplitude == cell.amplitude)]
         best = ["", "", ""]
-        for rival in rivals.nlargest(1, "power").itertuples():
-            best = [f"`{rival.method}`", pair(rival), rival.completed]
-        rows.append([name, with_error(cell, "fdr"), with_error(cell, "power"), cell.verdict, *best])
-    header = ["Scenario", "FDR", "Power", "Verdict", "Strongest other", "Its FDR / power", "Its replications"]
-    return markdown(header, rows)
+        for rival in rivals[rivals.completed == cell.completed].nlargest(1, "power").itertuples():
+            best = [f"`{rival.method}`", pair(rival), rival.verdict]
+        errors = [with_error(cell, "fdr"), with_error(cell, "power")]
+        rows.append([name, cell.completed, *errors, cell.verdict, *best])
+    header = ["Scenario", "Replications", "FDR", "Power", "Verdict"]
+    return markdown([*header, "Strongest other", "Its FDR / power", "Its verdict"], rows)
+
+
+def verdict_counts(cells):
+    """A row for each method that has the default's number of replications in each of the default's cases."""
+    replications = cells.pivot(index=["scenario", "amplitude"], columns="method", values="completed")
+    rows = []
+    for method, own in cells.groupby("method", sort=False):
+        if replications[method].equals(replications[DEFAULT]):
+            counts = [(own.verdict == verdict).sum() for verdict in VERDICTS]
+            rows.append([f"`{method}`", *counts, number(own.fdr.max()), number(own.power.mean())])
+    return markdown(["Method", *map(str.title, VERDICTS), "Highest FDR", "Mean power"], rows)
+
+
+def grid(study, heading="Method"):
+    """FDR / power, with a row for each method and a column for each scenario."""
+    cells = summary(study)
+    cells["shown"] = [pair(cell) for cell in cells.itertuples()]
+    shown = cells.pivot_table("shown", "method", "scenario_label", aggfunc="first", fill_value="", sort=False)
+    return markdown([heading, *shown.columns], [[f"`{name}`", *row] for name, *row in shown.itertuples()])
 
 
 def with_published(study):
@@ -106,11 +131,8 @@ def default_headline():
 @table
 def published_headline():
     """For each study and method, the cell whose power is farthest from the published one."""
-    studies = {
-        "barber_candes": "Barber and Candès (2015)",
-        "ren_barber": "Ren and Barber (2024)",
-        "ipss_nonlinear": "Melikechi et al. (2025)",
-    }
+    # Those whose figures come from their authors' own files.
+    studies = {"ren_barber": "Ren and Barber (2024)", "ipss_nonlinear": "Melikechi et al. (2025)"}
     rows = []
     for study, source in studies.items():
         cells = with_published(study).dropna(subset="power_published")
@@ -138,24 +160,25 @@ def clinical_designs():
 
 @table
 def methods_on_real_covariates():
-    """The methods that ran in every scenario."""
-    cells, rows = summary("real_covariates"), []
-    for method, own in cells.groupby("method", sort=False):
-        if len(own) == cells.scenario.nunique():
-            counts = [(own.verdict == verdict).sum() for verdict in ("held", "undecided", "violated")]
-            rows.append([f"`{method}`", *counts, number(own.fdr.max()), number(own.power.mean())])
-    return markdown(["Method", "Held", "Undecided", "Violated", "Highest FDR", "Mean power"], rows)
+    return verdict_counts(summary("real_covariates"))
+
+
+@table
+def slow_rivals():
+    return grid("slow_rivals")
+
+
+@table
+def real_rivals():
+    return grid("real_rivals")
 
 
 @table
 def agreement():
-    cells = summary("real_agreement").dropna(subset="agreement")
-    rows = [
-        [f"`{each.scenario}`", number(each.agreement)]
-        for each in cells.nsmallest(3, "agreement").itertuples()
-    ]
-    mean = [f"The mean of the {len(cells)} with any selection", number(cells.agreement.mean())]
-    return markdown(["Scenario", "Agreement"], [mean, *rows])
+    cells = summary("real_agreement")
+    shown = cells.pivot_table("agreement", "scenario", "method", sort=False).map(number)
+    header = ["Scenario", *(f"`{method}`" for method in shown.columns)]
+    return markdown(header, [[f"`{scenario}`", *row] for scenario, *row in shown.itertuples()])
 
 
 @table
@@ -211,17 +234,14 @@ def ipss_nonlinear():
 
 @table
 def samplers():
-    cells = summary("samplers")
-    cells["shown"] = [pair(cell) for cell in cells.itertuples()]
-    grid = cells.pivot_table("shown", "label", "scenario_label", aggfunc="first", fill_value="", sort=False)
-    return markdown(["Sampler", *grid.columns], grid.itertuples())
+    return grid("samplers", "Sampler")
 
 
 @table
 def hidden_markov():
     rows = [
         [f"`{cell.scenario}`", cell.completed, with_error(cell, "fdr"), with_error(cell, "power")]
-        for cell in summary("real_covariates").query("method == 'knockoff_hmm'").itertuples()
+        for cell in summary("real_rivals").query("method == 'knockoff_hmm'").itertuples()
     ]
     return markdown(["Scenario", "Replications", "FDR", "Power"], rows)
 
@@ -238,8 +258,16 @@ def horseshoe_trial():
     return markdown(["Family", "Planted terms", "Other terms", "Largest R-hat", "Least effective size"], rows)
 
 
+def made(name):
+    """A table, or a sentence in its place while its study has no committed results."""
+    try:
+        return TABLES[name]()
+    except FileNotFoundError as absent:
+        return f"The study `{Path(absent.filename).parent.name}` has no committed results."
+
+
 def filled(text):
-    return BLOCK.sub(lambda block: f"{block[1]}\n{TABLES[block[2]]()}\n\n{block[3]}", text)
+    return BLOCK.sub(lambda block: f"{block[1]}\n{made(block[2])}\n\n{block[3]}", text)
 
 
 if __name__ == "__main__":
