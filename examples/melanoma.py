@@ -21,10 +21,9 @@ from knockbench.analysis.table import analyse, reported_method
 from knockbench.report.files import write_csv
 from knockbench.report.table.findings import describe
 from knockbench.report.table.page import check_folder, write_selection
-from knockbench.tables.dataset import Request, load_dataset
-from knockbench.tables.files import Reading, read_table
+from knockbench.tables.dataset import Request, Response, load_dataset
+from knockbench.tables.formats.files import Reading, read_table
 from knockbench.tables.names import counted
-from knockbench.tables.responses import Response
 
 XENA = "https://tcga-xena-hub.s3.us-east-1.amazonaws.com/download/"
 FILES = ("HiSeqV2.gz", "SKCM_clinicalMatrix")

@@ -94,7 +94,7 @@ def test_a_treatment_selects_its_modifiers(data, rng):
         (lambda X, y: {"X": X.assign(g3=np.where(y > 0, "ill", "well")), "y": y > 0}, "outcome 'g3'"),
         (lambda X, y: {"X": X.assign(g3=X.g3.where(y > 0)), "y": y > 0}, "'g3'.*leak"),
         (lambda X, y: {"y": np.ma.masked_less(y.to_numpy(), -2)}, "missing"),
-        (lambda X, y: {"X": np.column_stack([X, np.arange(150)])}, "'x20'.*identifiers"),
+        (lambda X, y: {"X": X.assign(line=np.arange(150))}, "'line'.*identifiers"),
         (lambda X, y: {"X": X.assign(patient_id=X.index * 37 % 151)}, "identifiers"),
         (lambda X, y: {"X": X.assign(g3=pd.Categorical(X.index * 37 % 151))}, "identifiers"),
         (lambda X, y: {"strata": np.where(y > 0, 1, np.nan)}, "strata.* is missing"),

@@ -49,3 +49,12 @@ def test_survival_and_a_text_column(rng):
     kept = selector.fit_transform(X, np.rec.fromarrays([event, time], names="status,days"))
     assert {"g0", "stage"} <= set(kept)
     np.testing.assert_array_equal(selector.scores_, kb.select(X, kb.Survival(time, event)).scores)
+
+
+def test_a_variable_with_a_twin_stays_in_the_pipeline(rng):
+    X = rng.standard_normal((200, 8))
+    y = X[:, 0] + 0.3 * rng.standard_normal(200)
+    X = np.column_stack([X, (2.2 * X[:, 0]).round(2)])
+    pipeline = make_pipeline(kb.KnockoffSelector(), LinearRegression()).fit(X, y)
+    assert pipeline.score(X, y) > 0.85
+    assert [sorted(members) for members in pipeline[0].sets_] == [[0, 8]]

@@ -158,7 +158,7 @@ def test_audit_reads_as_select_does(tmp_path, capsys, monkeypatch):
 
 def test_long_work_shows_progress(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr("knockbench.cli.own_data._INTERVAL", 0.01)
-    monkeypatch.setattr("knockbench.tables.text._SLOW", 0)
+    monkeypatch.setattr("knockbench.tables.formats.text._SLOW", 0)
     monkeypatch.chdir(tmp_path)
     assert main(["select", str(TRIAL), "--outcome", "response", "--method", "bh_screening"]) == 0
     error = capsys.readouterr().err

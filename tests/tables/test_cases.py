@@ -56,7 +56,7 @@ def test_encodings(name, site):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
 def test_an_accent_far_into_a_file(encoding, tmp_path, monkeypatch):
-    monkeypatch.setattr("knockbench.tables.text._BLOCK", 64)
+    monkeypatch.setattr("knockbench.tables.formats.text._BLOCK", 64)
     text = (CASES / "clean.csv").read_text() + "P999,2021-01-01,Besançon,50,1.5,0.1,900,2.5\n"
     (tmp_path / "late.csv").write_text(text, encoding=encoding, newline="\r\n")
     assert load(tmp_path / "late.csv", "response").covariates.levels[0][0] == "Besançon"

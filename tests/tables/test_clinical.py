@@ -64,7 +64,7 @@ def test_the_command_and_select_build_one_design(visits, save, rng):
     table["grade"] = np.where(table.index % 11, rng.integers(1, 5, len(table)), np.nan)
     roles = {"subject": "who", "strata": "trial", "treatment": "dose", "adjust": ["grade", "age"]}
     data = load_dataset(Request(save(table), "y", **roles))
-    assert data.adjust_coding == ["'grade' as 4 categories", "'age' as a slope"]
+    assert data.adjust_coding == ["'grade' as 4 categories", "'age' as a curve"]
     assert (data.covariates.names, data.design.arms) == (["sex", "arm", "lab"], 3)
     assert np.isnan(data.design.adjust[:, :3]).all(axis=1).tolist() == table.grade.isna().tolist()
     for given in (roles, {role: table[name] for role, name in roles.items()}):
@@ -146,7 +146,7 @@ def test_depths(rng):
     assert read_arguments(shares, y, transform="clr").data.adjust is None
     adjusted = read_arguments(counts, y, transform="clr", adjust=np.arange(40) % 4).data
     assert adjusted.adjust_coding[0].endswith("4 categories")
-    assert adjusted.adjust_coding[1] == "'log depth' as a slope"
+    assert adjusted.adjust_coding[1] == "'log depth' as a curve"
     with pytest.raises(InputError, match="'x0' is negative"):
         read_arguments(-counts, y, transform="clr")
 

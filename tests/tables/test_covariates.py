@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from knockbench.errors import InputError
-from knockbench.tables.covariates import load_covariates
+from knockbench.tables.dataset import load_covariates
 
 USUAL = ["age", "stage", "cells", "gene", "y"]
 

@@ -154,8 +154,11 @@ def test_the_outcome_does_not_leak_into_the_predictors(followed, load):
     assert "PFS_MONTHS" in data.warnings[0]
 
 
-def test_a_marker_that_separates_the_classes_is_no_leak(frame, load):
-    assert "gene" in load(frame.assign(y=frame.gene > 0)).covariates.names
+def test_a_marker_that_separates_the_classes_must_be_kept_by_name(frame, load):
+    table = frame.assign(y=frame.gene > 0)
+    with pytest.raises(InputError, match="'gene' all but gives the outcome away.*--drop.*--keep"):
+        load(table)
+    assert "gene" in load(table, keep=["gene"]).covariates.names
 
 
 def test_adjustment_and_treatment(frame, load):

@@ -6,8 +6,7 @@ import pandas as pd
 import pytest
 
 from knockbench.errors import InputError
-from knockbench.tables.covariates import load_covariates
-from knockbench.tables.dataset import Request, load_dataset
+from knockbench.tables.dataset import Request, load_covariates, load_dataset
 
 
 def test_parquet_keeps_its_types(frame, tmp_path, save):
@@ -57,7 +56,8 @@ def test_statistical_packages(suffix, writer, frame, tmp_path):
         }
     write(table, str(tmp_path / f"a.{suffix}"), **labels)
     found = load_covariates(tmp_path / f"a.{suffix}")
-    assert (found.names, found.levels) == (list(frame)[1:], {1: ["early", "late", "middle"]})
+    order = ["early", "middle", "late"] if labels else ["early", "late", "middle"]
+    assert (found.names, found.levels) == (list(frame)[1:], {1: order})
     np.testing.assert_allclose(found.X[:, [0, 3]], table[["age", "gene"]])
 
 
@@ -87,7 +87,7 @@ def test_plink(frame, tmp_path, rng, save):
 
 def test_a_missing_extra_gives_its_command(save, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyreadstat", None)
-    with pytest.raises(InputError, match=r"pip install 'knockbench\[formats\]'"):
+    with pytest.raises(InputError, match="pip install .*pyreadstat"):
         load_covariates(save("x", "a.sav"))
 
 

@@ -3,7 +3,7 @@ import csv
 from hypothesis import given
 from hypothesis import strategies as st
 
-from knockbench.tables.files import read_grid
+from knockbench.tables.formats.files import read_grid
 
 WORDS = st.text('ab,;" ', max_size=3)
 

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knockbench.errors import InputError
-from knockbench.tables import files, grid
-from knockbench.tables.covariates import load_covariates
+from knockbench.tables.dataset import load_covariates
+from knockbench.tables.formats import files, grid
 
 
 def read_table(path, wanted=()):

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -16,6 +16,7 @@ from knockbench.covariates.imputation import completed
 from knockbench.errors import InputError
 from knockbench.tables.arguments import read_arguments
 from knockbench.tables.names import quoted
+from knockbench.tables.schema import Schema
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -28,10 +29,13 @@ class Found(Selection):
         Those of the selected columns; "x0", "x1", ... for an array.
     notes : list of str
         What was left out or changed, how each adjuster was coded, and what to check.
+    schema : Schema
+        How each column was read. `print(found.schema.to_yaml())` shows it.
     """
 
     names: list[str]
     notes: list[str]
+    schema: Schema = field(repr=False)
 
 
 def select(
@@ -48,6 +52,10 @@ def select(
     subject: Any = None,
     strata: Any = None,
     transform: str | None = None,
+    numeric: Any = None,
+    keep: Any = None,
+    reference: Mapping[Any, Any] | None = None,
+    schema: Any = None,
     **settings: Any,
 ) -> Found:
     """Select the columns of `X` that matter for `y`, at a target false discovery rate.
@@ -56,7 +64,7 @@ def select(
     ----------
     X : array or data frame of shape (n, p)
         NaN is a missing value. Text and category columns are categorical variables. An identifier, a date
-        or a copy of the outcome is an error.
+        or a column that gives the outcome away is an error. A named index identifies the rows.
     y : array of shape (n,), or an outcome such as `Survival(time, event)`
         Two values are binary; more labels, or a few repeated whole numbers, are classes; and other whole
         numbers that start at 0 or 1 are counts. To choose the type yourself, pass `Continuous(y)`,
@@ -79,9 +87,17 @@ def select(
     subject : labels of shape (n,), or the name of a column of X
         Rows with one label share a patient, family or cage. Without it, evident repeats are an error.
     strata : labels of shape (n,), or the name of a column of X
-        Each trial or centre gets a baseline of its own.
+        The matched set, trial or centre. Rows are compared only within it.
     transform : "log-cpm" or "clr", optional
         For sequencing counts: the numeric columns are first taken as parts of their row's total.
+    numeric : mask of shape (p,), positions or names
+        Adjusters that are numbers although they have few values.
+    keep : mask of shape (p,), positions or names
+        Columns that are predictors, although they look like identifiers or give the outcome away.
+    reference : mapping from a column's name to a level
+        The control arm, a category's baseline, or a binary outcome's 0. By default, the first category.
+    schema : path or Schema, optional
+        Any part of a schema, as for `--schema`.
     **settings
         The method's settings, such as `offset=0`, `draws=5` or `statistic={"steps": 50}`.
 
@@ -100,13 +116,14 @@ def select(
     plugin = _plugin(method, settings)
 
     roles = {"adjust": adjust, "treatment": treatment, "subject": subject, "strata": strata}
-    data, names, kept = read_arguments(X, y, groups, categorical, transform, **roles)
+    stated = {"numeric": numeric, "keep": keep, "reference": reference, "schema": schema}
+    data, names, kept = read_arguments(X, y, groups, categorical, transform, **stated, **roles)
     notes = [*data.notes, *(f"adjusted for {coding}" for coding in data.adjust_coding), *data.warnings]
-    design, outcome = completed(data.design), data.response.outcome
+    design, outcome, schema = completed(data.design), data.response.outcome, data.schema
     del data  # or a matrix with gaps would be held beside the filled one
     name = method if isinstance(method, str) else "the method"
     found = run_method(plugin, name, design, outcome, float(fdr), seed).among(len(names), kept)
-    return Found(**vars(found), names=[names[j] for j in found.selected], notes=notes)
+    return Found(**vars(found), names=[names[j] for j in found.selected], notes=notes, schema=schema)
 
 
 def _plugin(method: Any, settings: Mapping[str, Any]) -> Method:
@@ -114,7 +131,7 @@ def _plugin(method: Any, settings: Mapping[str, Any]) -> Method:
         parts = {key: value for key, value in settings.items() if callable(value)}
         words = tuple(_overrides({key: value for key, value in settings.items() if key not in parts}))
         method, settings = _packaged(method, words).build(), parts
-    known = [field.name for field in fields(method)] if is_dataclass(method) else []
+    known = [each.name for each in fields(method)] if is_dataclass(method) else []
     if unknown := [key for key in settings if key not in known]:
         raise InputError(f"the method has no setting {quoted(unknown)}")
     return as_method(replace(method, **settings) if settings else method)

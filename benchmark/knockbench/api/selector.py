@@ -17,9 +17,11 @@ from knockbench.arrays import BoolArray
 class KnockoffSelector(SelectorMixin, BaseEstimator):
     """Keep the features that `knockbench.select` selects at a target false discovery rate.
 
+    Of each set of features that cannot be told apart, it keeps the one with the highest score.
+
     Parameters
     ----------
-    fdr, method, groups, categorical
+    fdr, method, groups, categorical, keep
         As in `select`.
     random_state : int, RandomState or None
         An integer gives the selection of `select` with that seed.
@@ -29,6 +31,8 @@ class KnockoffSelector(SelectorMixin, BaseEstimator):
     Attributes
     ----------
     support_ : mask of shape (n_features_in_,)
+    sets_ : list of arrays of positions
+        Findings that say only that at least one of their features matters.
     scores_ : array of shape (n_features_in_,)
     details_ : dict
         Whatever else the method reports.
@@ -42,6 +46,7 @@ class KnockoffSelector(SelectorMixin, BaseEstimator):
         random_state: Any = 0,
         groups: Any = None,
         categorical: Any = None,
+        keep: Any = None,
         settings: Mapping[str, Any] | None = None,
     ) -> None:
         self.fdr = fdr
@@ -49,6 +54,7 @@ class KnockoffSelector(SelectorMixin, BaseEstimator):
         self.random_state = random_state
         self.groups = groups
         self.categorical = categorical
+        self.keep = keep
         self.settings = settings
 
     def fit(
@@ -83,9 +89,13 @@ class KnockoffSelector(SelectorMixin, BaseEstimator):
             "transform": transform,
             "groups": self.groups,
             "categorical": self.categorical,
+            "keep": self.keep,
         }
         found = select(X, y, self.fdr, int(seed), self.method, **known, **(self.settings or {}))
-        self.support_ = np.isin(np.arange(self.n_features_in_), found.selected)
+        assert found.scores is not None
+        leaders = [members[found.scores[members].argmax()] for members in found.sets]
+        self.support_ = np.isin(np.arange(self.n_features_in_), [*found.selected, *leaders])
+        self.sets_ = list(found.sets)
         self.scores_, self.details_ = found.scores, found.details
         return self
 

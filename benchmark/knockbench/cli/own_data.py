@@ -8,11 +8,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from knockbench.errors import InputError
 
+_SCHEMA = "schema.yaml"
 _INTERVAL = 15  # seconds of silence after which a user wonders whether the command hangs
 
 
@@ -25,39 +27,55 @@ def add_commands(subparsers: Any) -> None:
         "Words such as draws=10 or offset=0 set the method.",
     )
     add_table(select)
-    add_outcome(select, required=True)
-    option = select.add_argument_group("the study's design").add_argument
+    add_outcome(select)
+    option = _group(select, "the study's design")
     _add_list(option, "--adjust", "COL", "a covariate to condition on and never select")
     _add_list(option, "--categorical", "COL", "a column to read as unordered labels")
+    _add_list(option, "--numeric", "COL", "a column to read as numbers, though it has few values")
+    _add_list(option, "--reference", "COL=LEVEL", "the control arm, the baseline level, or an outcome's 0")
     option("--subject", metavar="COL", help="the patient, family or cage, where rows share one")
-    option("--strata", metavar="COL", help="the trial or centre; each gets a baseline of its own")
+    option(
+        "--strata", metavar="COL", help="the matched set, trial or centre; rows are compared only within it"
+    )
     option("--treatment", metavar="COL", help="the arms; select the variables that change their differences")
     option("--groups", metavar="FILE", help="a table of variables and their groups, or auto for clusters")
-    option = select.add_argument_group("the method and the output").add_argument
+    option = _group(select, "the method and the output")
     option("--method", metavar="NAME", help="default: knockoff_consensus")
     option("--config-dir", metavar="DIR", help="a folder with your own methods")
     option("--fdr", type=float, default=0.2, help="the target false discovery rate (default: 0.2)")
     option("--seed", type=int, default=0, help="default: 0")
-    option("--out", default=".", metavar="DIR", help="where variables.csv and report.html go (default: .)")
+    option("--out", default=".", metavar="DIR", help="where the report and its files go (default: .)")
+    option(
+        "--dry-run",
+        action="store_true",
+        help="print the schema, which says how each column is read, and stop",
+    )
     select.set_defaults(func=_select)
 
 
 def add_table(parser: argparse.ArgumentParser) -> None:
     formats = "text (also .gz), Excel, Parquet, GEO, GCT, SAS, Stata, SPSS, .h5ad or PLINK .bed"
     parser.add_argument("table", metavar="TABLE", help=formats)
-    option = parser.add_argument_group("reading the table").add_argument
+    option = _group(parser, "reading the table")
+    option("--schema", metavar="FILE", help="a schema.yaml, whole or in part, that overrides the guesses")
     option("--id", metavar="COL", help="the identifier column, if it is not found by itself")
     _add_list(option, "--drop", "COL", "a column that is no predictor")
+    _add_list(option, "--keep", "COL", "a predictor, although a guess would drop or refuse it")
+    _add_list(option, "--where", "COL=VALUE", "use only the rows with this value")
+    option("--names-from", metavar="COL", help="make a long table wide; this column names the variables")
+    option(
+        "--values-from", metavar="COL", help="and this one holds their values (default: 1 if listed, else 0)"
+    )
     option("--transpose", action="store_true", help="the variables (genes) are in rows")
     option("--header-row", type=int, metavar="N", help="the line that holds the names, counted from 1")
     _add_list(option, "--columns", "PATTERN", "use only columns such as 'LFQ intensity *'")
-    _add_list(option, "--missing", "VALUE", "a further code for a missing value, such as 999")
+    _add_list(option, "--missing", "[COL=]VALUE", "a code for a missing value, such as 999, or 'q*=7,9'")
     option("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ',', if the file leaves it open")
     option("--transform", choices=["log-cpm", "clr"], help="allow for the depth of sequencing counts")
 
 
-def add_outcome(parser: argparse.ArgumentParser, required: bool) -> None:
-    option = parser.add_argument_group("the outcome").add_argument
+def add_outcome(parser: argparse.ArgumentParser, required: bool = False) -> None:
+    option = _group(parser, "the outcome")
     option("--outcome", required=required, metavar="COL", help="the outcome; for survival, the time")
     option("--outcome-file", metavar="FILE", help="a second table with the outcome, joined by identifier")
     kinds = "continuous, binary, count, multiclass or ordinal; by default, what the values suggest"
@@ -66,6 +84,24 @@ def add_outcome(parser: argparse.ArgumentParser, required: bool) -> None:
     _add_list(option, "--event-value", "VALUE", "the label that means an event, or a binary outcome's 1")
     option("--censor-time", metavar="COL", help="the time of the rows that have none in the outcome")
     option("--entry", metavar="COL", help="the time at which a row comes to be at risk")
+
+
+class _Once(argparse.Action):
+    """Store an option's value, and refuse a second, which would silently replace it."""
+
+    def __call__(self, parser: Any, args: argparse.Namespace, value: Any, flag: str | None = None) -> None:
+        seen = vars(args).setdefault("given_once", set())
+        if self.dest in seen:
+            parser.error(
+                f"{flag} takes one value, but is given twice: {getattr(args, self.dest)} and {value}"
+            )
+        seen.add(self.dest)
+        setattr(args, self.dest, value)
+
+
+def _group(parser: argparse.ArgumentParser, title: str) -> Callable[..., object]:
+    """A function that adds an option under a title of the help."""
+    return partial(parser.add_argument_group(title).add_argument, action=_Once)
 
 
 def _add_list(option: Callable[..., object], flag: str, metavar: str, text: str) -> None:
@@ -95,14 +131,24 @@ def say(text: str) -> None:
 
 def _select(args: argparse.Namespace) -> int:
     from knockbench.analysis.selection import check_target, default_method
-    from knockbench.tables.dataset import Request, load_dataset
+    from knockbench.tables.dataset import Request, load_dataset, propose_schema
 
     check_target(args.fdr, args.seed)
     for key in {word.partition("=")[0] for word in args.overrides} & {"fdr", "seed", "out", "method"}:
         raise InputError(f"select takes --{key} VALUE, not {key}=VALUE")
     clustered = args.groups == "auto"
     named = {field.name: getattr(args, field.name) for field in fields(Request)}
-    data = load_dataset(Request(**{**named, "groups": None if clustered else args.groups}))
+    request = Request(**{**named, "groups": None if clustered else args.groups})
+    if args.dry_run:
+        proposal = propose_schema(request)
+        # The schema comes first, so that it can be seen and corrected when a check then stops the run.
+        for line in proposal.schema.to_yaml().splitlines():
+            say(line)
+        data = load_dataset(request, proposal)
+        for note in (*data.notes, *data.warnings, f"{data.response.name!r} is {data.response.description}"):
+            say(f"# Note: {note}")
+        return 0
+    data = load_dataset(request)
 
     from knockbench.analysis.table import analyse, reported_method
     from knockbench.report.table.findings import describe, facts
@@ -111,7 +157,14 @@ def _select(args: argparse.Namespace) -> int:
     name = args.method or default_method()
     spec = reported_method(name, args.overrides, args.config_dir, clustered)
     folder = Path(args.out).expanduser()
-    check_folder(folder)
+    files = {_SCHEMA: data.schema.to_yaml()}
+    if (
+        args.schema
+        and (folder / _SCHEMA).exists()
+        and (folder / _SCHEMA).samefile(Path(args.schema).expanduser())
+    ):
+        files = {}  # the user has edited it in place
+    check_folder(folder, ["variables.csv", *files])
     for note in data.notes:
         say(f"Note: {note}")
     for label, fact in [*facts(data), ("Method", name)]:
@@ -119,11 +172,12 @@ def _select(args: argparse.Namespace) -> int:
     with _showing_progress("Selecting"):
         analysis = analyse(data, spec, args.fdr, args.seed, overwrite=True)
     findings = describe(analysis, _command(args, list(named)))
-    write_selection(findings, folder)
+    write_selection(findings, folder, files=files, spare=[] if files else [_SCHEMA])
 
     for line in findings.lines:
         say(line)
-    say(f"Wrote {folder / 'variables.csv'} and {folder / 'report.html'}")
+    written = ", ".join(str(folder / name) for name in ["variables.csv", *files])
+    say(f"Wrote {written} and {folder / 'report.html'}")
     return 0
 
 
@@ -136,6 +190,8 @@ def _command(args: argparse.Namespace, options: list[str]) -> str:
             words.append(flag)
         elif name != "table" and given is not None and given is not False:
             for value in map(str, given if isinstance(given, list) else [given]):
-                shown = Path(value).name if name in ("outcome_file", "groups", "config_dir") else value
+                shown = (
+                    Path(value).name if name in ("outcome_file", "groups", "config_dir", "schema") else value
+                )
                 words += [f"{flag}={shown}"] if shown.startswith("-") else [flag, shown]
     return shlex.join([*words, *args.overrides])

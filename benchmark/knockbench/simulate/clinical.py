@@ -160,8 +160,8 @@ class Sequenced(Compositional):
         check_choice("raw", self.raw, (False, True))
 
     def _draw(self, rng: Rng) -> Sample:
-        from knockbench.tables.frames import coded
-        from knockbench.tables.transforms import log_depths, transformed
+        from knockbench.tables.apply.transforms import log_depths, transformed
+        from knockbench.tables.dataset import coded
 
         batch = rng.standard_normal(self.n)
         depth = np.ceil(self.reads * np.exp(self.depth_spread * batch)).astype(np.int64)

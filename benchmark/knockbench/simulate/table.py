@@ -11,7 +11,7 @@ from knockbench.data.units import find_units
 from knockbench.errors import InputError
 from knockbench.simulate.covariates import Drawn
 from knockbench.simulate.public import some
-from knockbench.tables.covariates import Covariates, load_covariates
+from knockbench.tables.dataset import Covariates, load_covariates
 
 
 @dataclass(frozen=True)

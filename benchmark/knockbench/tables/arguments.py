@@ -8,15 +8,18 @@ import numpy as np
 
 from knockbench.arrays import IntArray
 from knockbench.data.outcome_types import as_outcome
-from knockbench.data.outcomes import Outcome
+from knockbench.data.outcomes import Outcome, as_labels
+from knockbench.data.survival import Survival
 from knockbench.errors import InputError
-from knockbench.tables import leaks, repeats
-from knockbench.tables.covariates import CONSTANT, IDENTIFIERS, MOSTLY_MISSING, unusable
-from knockbench.tables.identifiers import is_fine
+from knockbench.tables.apply.assembly import Dataset
+from knockbench.tables.apply.rows import check_rows
+from knockbench.tables.formats.frames import described, from_frame
 from knockbench.tables.names import counted, find
-from knockbench.tables.responses import Response
-from knockbench.tables.roles import Dataset, Roles, assemble, check_rows
-from knockbench.tables.table import Column, Origin, Table, from_frame
+from knockbench.tables.propose.leaks import RESTATING
+from knockbench.tables.propose.proposal import OF_ARM, propose
+from knockbench.tables.request import Request
+from knockbench.tables.schema import MOSTLY_MISSING, TYPES, Entry
+from knockbench.tables.table import Column, Origin, Table, spell
 
 
 class Arguments(NamedTuple):
@@ -28,53 +31,72 @@ class Arguments(NamedTuple):
 
 
 def read_arguments(
-    X: Any, y: Any, groups: Any = None, categorical: Any = None, transform: str | None = None, **given: Any
+    X: Any,
+    y: Any,
+    groups: Any = None,
+    categorical: Any = None,
+    transform: str | None = None,
+    *,
+    numeric: Any = None,
+    keep: Any = None,
+    reference: Mapping[Any, Any] | None = None,
+    schema: Any = None,
+    **given: Any,
 ) -> Arguments:
-    """Check the arguments of `select`, whose docstring describes them. The fields of `Roles` are `given`."""
-    table = _table(X, "X")
-    check_rows(len(table.numbers))
-    _check_indexes(X=X, y=y, **given)
-    outcome = _outcome(y)
-    if len(outcome) != len(table.numbers):
-        raise InputError(f"X has {counted(len(table.numbers), 'row')}, but y has {len(outcome):,}")
-    labelled = [] if categorical is None else _positions(categorical, table.names)
+    """Check the arguments of `select`, whose docstring describes them. The other roles are `given`."""
+    notes: list[str] = []
+    table = as_table(X, "X").with_unique_names(notes)
+    check_rows(len(table))
+    check_indexes(X=X, y=y, **given)
+    parts, outcome = outcome_columns(y)
+    if len(parts["outcome"][0].numbers) != len(table):
+        raise InputError(
+            f"X has {counted(len(table), 'row')}, but y has {len(parts['outcome'][0].numbers):,}"
+        )
     roles: dict[str, Any] = {}
-    gone: set[int] = set()
+    for role, (column, entry) in parts.items():
+        table, roles[role] = _with_extra(table, column, entry, role)
     for role, value in given.items():
-        found, places = _beside(table, value, role, labelled)
+        table, found = _with_role(table, value, role)
         if role != "adjust" and len(found) > 1:
             raise InputError(f"{role} must be one column, not {len(found):,}")
         roles[role] = found if role == "adjust" else next(iter(found), None)
-        gone.update(places)
+    lists = {"categorical": categorical, "numeric": numeric, "keep": keep}
+    roles |= {what: _names(value, table, what) for what, value in lists.items() if value is not None}
+    references = [f"{name}={level}" for name, level in (reference or {}).items()]
+    request = Request("X", **roles, transform=transform, reference=references, schema=schema)
+    stated = request.stated(request.saved(), table.all_names, table.renamed, "X")
+    if table.anonymous:
+        stated = replace(stated, options={**stated.options, "width": len(table.names)})
 
-    reasons = unusable(table, gone, labelled)
-    if all(j in gone or reasons.get(j) == CONSTANT for j in range(len(table.names))):
+    proposal = propose(table, stated, notes, from_file=False)
+    for name, entry in proposal.schema.columns.items():
+        # The caller chose the columns, so one that cannot be a predictor is a slip.
+        if entry.reason in (None, MOSTLY_MISSING, OF_ARM) or stated.entry(name).role not in (
+            None,
+            "predictor",
+        ):
+            continue
+        if entry.reason == RESTATING:
+            raise InputError(f"X still holds the outcome {name!r}, or a copy of it; drop that column")
+        if entry.role in ("id", "drop"):
+            advice = "drop it, make it the index, or name it in keep="
+            raise InputError(f"{name!r} of X is a column {entry.reason}; {advice}")
+    data = proposal.dataset()
+    if not (np.fmin.reduce(data.covariates.X) < np.fmax.reduce(data.covariates.X)).any():
         raise InputError("X has no column that varies and could be selected")
-    keys = {j: table.column(j) for j, reason in reasons.items() if reason == IDENTIFIERS}
-    if not roles.get("subject"):
-        repeats.check_identifiers(list(keys.values()))
-    # The caller chose the columns, so constants stay, as does a site's code that only its name marks.
-    sites = [j for j, key in keys.items() if not is_fine(key)]
-    reasons = {j: why for j, why in reasons.items() if why != CONSTANT and j not in sites}
-    reasons |= {j: why for j, why in leaks.leaking(table, outcome).items() if j not in gone}
-    for j, why in reasons.items():
-        if why == leaks.RESTATING:
-            raise InputError(
-                f"X still holds the outcome {table.names[j]!r}, or a copy of it; drop that column"
-            )
-        if why not in (MOSTLY_MISSING, ""):
-            raise InputError(f"{table.names[j]!r} of X is a column {why}; drop it, or make it the index")
-    response = Response(outcome, "y", outcome.kind)
-    data, kept = assemble(table, response, Roles(**roles), gone, reasons, labelled, transform, [])
-    return Arguments(
-        data if groups is None else replace(data, groups=_groups(groups, table.names)[kept].tolist()),
-        table.names,
-        kept,
-    )
+    if outcome is not None and outcome.kind not in TYPES:  # a type that a plugin defines
+        data = replace(data, response=replace(data.response, outcome=outcome))
+    if not set(data.covariates.names) <= table.places.keys():
+        raise InputError("only columns of X can be predictors; its index cannot")
+    kept = np.array([table.places[name] for name in data.covariates.names])
+    if groups is not None:
+        data = replace(data, groups=_groups(groups, table.names)[kept].tolist())
+    return Arguments(data, table.names, kept)
 
 
-def _table(data: Any, what: str) -> Table:
-    """A matrix or a data frame as a table, which may share its memory."""
+def as_table(data: Any, what: str) -> Table:
+    """A matrix or a data frame as a table, which may share its memory but never writes to it."""
     if hasattr(data, "toarray"):
         raise InputError(f"{what} is sparse; pass {what}.toarray()")
     if hasattr(data, "to_pandas"):
@@ -91,16 +113,30 @@ def _table(data: Any, what: str) -> Table:
         raise InputError(f"{what} must be a matrix with a row for each sample, but has shape {values.shape}")
     origin = Origin(what, "position", np.arange(len(values)))
     if hasattr(values, "iloc"):
-        return from_frame(values, origin)
-    names = [f"x{j}" if what == "X" else f"{what}[{j}]" for j in range(values.shape[1])]
-    if values.dtype.kind in "biuf":
-        return Table(names, np.asarray(values, dtype=float, order="F"), origin)
-    import pandas as pd
+        table = from_frame(values, origin)
+        named = [name for name in values.index.names if name is not None and name not in values]
+        if what == "X" and (named or (values.index.dtype == object and values.index.is_unique)):
+            index = values.index.to_frame(index=False).rename(columns=str)
+            index = (
+                index[list(map(str, named))] if named else index.iloc[:, :1].set_axis(["row name"], axis=1)
+            )
+            table = described(table, index, list(index))
+    else:
+        names = [f"x{j}" if what == "X" else f"{what}[{j}]" for j in range(values.shape[1])]
+        if values.dtype.kind in "biuf":
+            table = Table(names, np.asarray(values, dtype=float, order="F"), origin)
+        else:
+            import pandas as pd
 
-    return from_frame(pd.DataFrame(values, columns=names).infer_objects(), origin)
+            table = from_frame(pd.DataFrame(values, columns=names).infer_objects(), origin)
+    numbers = table.numbers.view()
+    numbers.flags.writeable = False
+    unnamed = not hasattr(values, "iloc") or values.columns.dtype.kind in "iu"
+    return replace(table, numbers=numbers, anonymous=unnamed)
 
 
-def _check_indexes(**arguments: Any) -> None:
+def check_indexes(**arguments: Any) -> None:
+    """Refuse pandas objects whose rows are labelled differently."""
     indexes: dict[str, Any] = {name: getattr(value, "index", None) for name, value in arguments.items()}
     labelled = [(name, index) for name, index in indexes.items() if hasattr(index, "equals")]
     for name, index in labelled[1:]:
@@ -112,50 +148,85 @@ def _check_indexes(**arguments: Any) -> None:
             )
 
 
-def _outcome(y: Any) -> Outcome:
-    if hasattr(y, "to_records") and y.shape[1] == 2:
-        return as_outcome(y.to_records(index=False))
+def outcome_columns(y: Any) -> tuple[dict[str, tuple[Column, Entry]], Outcome | None]:
+    """The columns of an outcome by role, each with what its type declares; and any ready outcome."""
+    if len(getattr(getattr(y, "dtype", None), "names", None) or ()) == 2:
+        import pandas as pd
+
+        y = pd.DataFrame(np.ravel(y))
+    if hasattr(y, "columns") and y.shape[1] == 2:
+        pair = as_table(y, "y")
+        event, time = sorted(map(pair.column, (0, 1)), key=lambda column: len(set(column.labels)))
+        coding = pair.declared.get(event.name, Entry())
+        return {"outcome": (time, Entry()), "event": (event, coding)}, None
+    if hasattr(y, "columns") and y.shape[1] == 1:
+        y = y.iloc[:, 0]
     if hasattr(y, "isna") and (absent := np.flatnonzero(y.isna())).size:
         raise InputError(f"the outcome is missing at position {absent[0]}")
-    return as_outcome(y)
+    outcome: Any = as_outcome(y)
+    name, origin = str(getattr(y, "name", None) or "y"), Origin("y", "position", np.arange(len(outcome)))
+    if isinstance(outcome, Survival):
+        values = {"outcome": outcome.time, "event": outcome.parts[1], "entry": outcome.entry}
+        names = {"outcome": name, "event": "event", "entry": "entry"}
+        found = {role: Column(names[role], each, origin) for role, each in values.items() if each is not None}
+        return {role: (column, Entry(keep=True)) for role, column in found.items()}, outcome
+    if not outcome.is_classes:
+        kind = outcome.kind if outcome.kind in TYPES else "continuous"
+        return {"outcome": (Column(name, outcome.parts[0], origin), Entry(type=kind))}, outcome
+    levels, codes = as_labels("the outcome", outcome.levels), outcome.values.astype(int)
+    numeric = levels.dtype.kind in "biuf"
+    labels = np.array([spell(float(level)) if numeric else str(level) for level in levels], object)
+    numbers = levels[codes].astype(float) if numeric else np.full(len(codes), np.nan)
+    column = Column(name, numbers, origin, None if numeric else labels[codes])
+    return {"outcome": (column, Entry(type=outcome.kind, levels=tuple(labels)))}, outcome
 
 
-def _positions(columns: Any, names: list[str]) -> list[int]:
-    chosen = np.atleast_1d(columns)
-    if chosen.dtype == bool and chosen.shape == (len(names),):
-        return np.flatnonzero(chosen).tolist()
+def _with_extra(table: Table, column: Column, entry: Entry, role: str) -> tuple[Table, str]:
+    """The table with a column beside it, and that column's name, which no other has."""
+    name = f"{column.name} ({role})" if column.name in table.all_names else column.name
+    extras = [*table.extras, replace(column, name=name)]
+    return replace(table, extras=extras, declared={**table.declared, name: entry}), name
+
+
+def _with_role(table: Table, given: Any, role: str) -> tuple[Table, list[str]]:
+    """The names of columns that are given by name or as values. Their copies in X are no predictors."""
+    given = [given] if isinstance(given, str) else [] if given is None else given
+    if _are_names(given) and (len(given) != len(table) or set(given) <= set(table.all_names)):
+        return table, list(given)
+    values, names = as_table(given, role), []
+    if len(values) != len(table):
+        raise InputError(f"X has {counted(len(table), 'row')}, but {role} has {len(values):,}")
+    for column in map(values.column, range(len(values.names))):
+        same = (table.numbers == column.numbers[:, None]) | np.isnan(column.numbers)[:, None]
+        alike = table.special if column.words.any() else np.flatnonzero(same.all(axis=0)).tolist()
+        copies = [table.names[j] for j in alike if np.array_equal(table.column(j).labels, column.labels)]
+        entry = values.declared.get(column.name, Entry())
+        if column.name in copies and not entry.stated:
+            name = column.name
+        else:
+            table, name = _with_extra(table, column, entry, role)
+        gone = {each: Entry("drop") for each in copies if each != name}
+        table = replace(table, declared={**table.declared, **gone})
+        names.append(name)
+    return table, names
+
+
+def _names(columns: Any, table: Table, what: str) -> list[str]:
+    """The columns that are given by name, by position or as a mask."""
+    chosen, p = np.atleast_1d(columns), len(table.names)
     if _are_names(chosen.tolist()):
-        return [find(name, names, "X") for name in chosen.tolist()]
-    if chosen.ndim > 1 or chosen.dtype.kind not in "iu" or not np.isin(chosen, range(len(names))).all():
-        raise InputError(f"categorical must be names, positions or a mask of the {len(names)} columns of X")
+        return [table.all_names[find(name, table.all_names, "X")] for name in chosen.tolist()]
+    if chosen.dtype == bool and chosen.shape == (p,):
+        chosen = np.flatnonzero(chosen)
+    if chosen.ndim > 1 or chosen.dtype.kind not in "iu" or not np.isin(chosen, range(p)).all():
+        raise InputError(f"{what} must be names, positions or a mask of the {p} columns of X")
     if len(np.unique(chosen)) < len(chosen):
-        raise InputError("categorical lists a position twice; a mask must hold booleans")
-    return chosen.tolist()
+        raise InputError(f"{what} lists a position twice; a mask must hold booleans")
+    return [table.names[j] for j in chosen]
 
 
 def _are_names(values: Any) -> bool:
     return isinstance(values, list | tuple) and all(isinstance(value, str) for value in values)
-
-
-def _beside(table: Table, given: Any, what: str, labelled: list[int]) -> tuple[list[Column], list[int]]:
-    """Columns given as values or as names of columns of X, and the columns of X that they take up."""
-    n = len(table.numbers)
-    given = [given] if isinstance(given, str) else [] if given is None else given
-    if _are_names(given) and (len(given) != n or set(given) <= set(table.names)):
-        places = [find(name, table.names, "X") for name in given]
-        return [
-            replace(table.column(j), kind="category") if j in labelled else table.column(j) for j in places
-        ], places
-    values = _table(given, what)
-    if len(values.numbers) != n:
-        raise InputError(f"X has {counted(n, 'row')}, but {what} has {len(values.numbers):,}")
-    found = [values.column(k) for k in range(len(values.names))]
-    places = []
-    for column in found:
-        same = (table.numbers == column.numbers[:, None]) | np.isnan(column.numbers)[:, None]
-        alike = table.special if column.words.any() else np.flatnonzero(same.all(axis=0)).tolist()
-        places += [j for j in alike if np.array_equal(table.column(j).labels, column.labels)]
-    return found, places
 
 
 def _groups(groups: Any, names: list[str]) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Column names: what they suggest, finding one that a user typed, and showing some in a message."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
@@ -15,10 +16,9 @@ _PERSON = "patient|subject|subj|usubj|participant|person|donor|animal|mouse|subm
 _UNIT = f"{_PERSON}|case|pat|pt|sample|record|specimen|row"
 _KEY = "id|identifier|barcode|uuid|no|nr|num|number|name|code|#"
 PERSON = re.compile(_PERSON)
-ROW_LABEL = re.compile(
-    rf"(.* )?({_UNIT}) ?(id|barcode)|({_UNIT}) ?({_KEY})"
-    r"|id|[pieu]id|pidnum|seqn|mrn|id (no|nr|num|number|ref)"
-)
+PATIENT = re.compile(rf"(.* )?({_PERSON}|case|pat|pt) ?({_KEY})|{_PERSON}|[pe]id|pidnum|seqn|mrn")
+SPELT_OUT = re.compile(rf"(.* )?({_UNIT}) ?(id|barcode)|({_UNIT}) ?({_KEY})")  # as no measurement is called
+ROW_LABEL = re.compile(rf"{SPELT_OUT.pattern}|id|[pieu]id|pidnum|seqn|mrn|id (no|nr|num|number|ref)")
 SURE_IDENTIFIER = re.compile(
     rf"{ROW_LABEL.pattern}|(.* )?(id|identifier|barcode|uuid|mrn|accession)"
     r"|fid|studyid|rownames|unnamed \d+|#"
@@ -26,11 +26,13 @@ SURE_IDENTIFIER = re.compile(
     r"( (no|nr|number))?"
 )
 IDENTIFIER = re.compile(rf"{SURE_IDENTIFIER.pattern}|({_UNIT})s?|name|code|index|obs|no|nr")
-POSITION = re.compile(r"|x|1|v1|(unnamed|index|row|obs).*")  # as R and pandas call their row numbers
+POSITION = re.compile(r"|column 1|x|1|v1|(unnamed|index|row|obs).*")  # as R and pandas call their row numbers
 ANNOTATION = re.compile(
     r"(gene|probe|feature|protein|hugo|entrez|ensembl)(s|id|name| \D*)?"
     r"|symbol|description|chr|chrom|chromosome|start|end|strand|length|cytoband"
 )
+# In these columns 1 usually means the opposite of an event; CDISC's CNSR is one.
+CENSORING = re.compile(r"censor|cnsr|alive|living|survived", re.IGNORECASE)
 TOTAL = re.compile(r"(grand |sub[- ]?)?totals?:?", re.IGNORECASE)
 SUMMARY = re.compile(rf"{TOTAL.pattern}|sum|mean|average|median")
 CLOSING = re.compile(rf"{SUMMARY.pattern}|n|count|sd|sem?|st ?d(ev)?|(min|max)(imum)?|lod|missing.*")
@@ -43,8 +45,13 @@ def is_called(name: str, *patterns: re.Pattern[str]) -> bool:
 
 @lru_cache(1 << 16)
 def _words(name: str) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=I[Dd]$)", " ", name)
+    spaced = re.sub(r"(?<=[a-z])(?=I[Dd]$)", " ", re.sub(r" \(\d+\)$", "", name))
     return " ".join(re.findall(r"[^\W_]+|#", spaced)).casefold()
+
+
+def fold(label: str) -> str:
+    """A label without the differences of letter case, accents' encoding and a final full stop."""
+    return unicodedata.normalize("NFKC", label).casefold().removesuffix(".")
 
 
 def quoted(values: Iterable[object], most: int = 6) -> str:
@@ -68,13 +75,6 @@ def matches(name: str, names: Sequence[str]) -> list[int]:
 def given(*names: str | None) -> list[str]:
     """The names of those options that were given."""
     return [name for name in names if name]
-
-
-def check_names(wanted: Iterable[str], names: Sequence[str], where: str) -> None:
-    """Refuse a name that no column has."""
-    for name in wanted:
-        if not matches(name, names):
-            find(name, names, where)
 
 
 def split_names(entries: Sequence[str], names: Sequence[str]) -> list[str]:

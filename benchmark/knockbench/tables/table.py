@@ -1,16 +1,25 @@
 """`Table`: the typed columns of a file, a data frame or an array, with a row for each sample."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from numbers import Real
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from knockbench.arrays import BoolArray, FloatArray, IntArray
 from knockbench.data.design import submatrix
-from knockbench.tables.names import find, matches, quoted
+from knockbench.tables.names import find, quoted
+from knockbench.tables.schema import Entry
+
+EXACT_DIGITS = 15  # of a whole number in a float
+EITHER = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"  # 1.234 and 1,234 may be a fraction or thousands
+
+
+def spell(number: float) -> str:
+    """A number as a label, in which 1.0 is 1. NaN is empty."""
+    return "" if number != number else f"{number + 0:.{EXACT_DIGITS + (1 if number % 1 == 0 else 0)}g}"
 
 
 class Origin(NamedTuple):
@@ -32,9 +41,7 @@ class Column:
     numbers: FloatArray  # (n,), NaN where there is no number
     origin: Origin
     texts: np.ndarray | None = None  # (n,), empty where the number or its absence says all
-    kind: str = ""  # as the format declares it: "category", or a type that is no variable's, such as "list"
-    order: Sequence[str] = ()  # of a category's labels, as the format lists them
-    ranked: bool = False  # whether the format declares that order to be one of size
+    kind: str = ""  # a declared type that is no variable's, such as "list"
 
     @cached_property
     def words(self) -> BoolArray:
@@ -47,8 +54,6 @@ class Column:
     @cached_property
     def labels(self) -> np.ndarray:
         """Each cell as text, which is empty where it is missing."""
-        from knockbench.tables.cells import spell
-
         labels = np.full(len(self.numbers), "", object) if self.texts is None else self.texts.copy()
         unspelt = (labels == "") & self.filled
         values, codes = np.unique(self.numbers[unspelt], return_inverse=True)
@@ -64,81 +69,81 @@ class Column:
         texts = None if self.texts is None else self.texts[rows]
         return replace(self, numbers=self.numbers[rows], origin=self.origin.take(rows), texts=texts)
 
+    def put(self, where: BoolArray, number: float = np.nan, text: str = "") -> "Column":
+        """The column with some cells replaced, by default with a gap."""
+        texts = np.full(len(where), "", object) if text and self.texts is None else self.texts
+        texts = None if texts is None else np.where(where, text, texts)
+        return replace(self, numbers=np.where(where, number, self.numbers), texts=texts)
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
     """Numbers in one matrix, so that a wide table costs no more than a tall one, and the rest by column."""
 
-    names: list[str]  # as given, so some may be empty or repeated
+    names: list[str]
     numbers: FloatArray  # (n, p), NaN where there is no number
     origin: Origin
     special: Mapping[int, Column] = field(default_factory=dict)  # the columns that hold more than numbers
     extras: Sequence[Column] = ()  # that describe the samples, and are used only where they are named
+    declared: Mapping[str, Entry] = field(default_factory=dict)  # what the file says of its columns
     set_aside: Sequence[str] = ()  # of a turned file: the names of its columns that are no samples
-    unwanted: Sequence[int] = ()  # the columns that --columns leaves out
+    renamed: Mapping[str, str] = field(default_factory=dict)  # such as "age (2)", with the name in the file
+    anonymous: bool = False  # an array, whose names say nothing
 
-    @property
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @cached_property
     def all_names(self) -> list[str]:
         return [*(column.name for column in self.extras), *self.names]
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return {name: j for j, name in enumerate(self.names)}
 
     def column(self, j: int) -> Column:
         return self.special.get(j) or Column(self.names[j], self.numbers[:, j].copy(), self.origin)
 
     def named(self, name: str) -> Column:
         """The column with this name, of which the `extras` have the first claim."""
-        first = matches(name, self.all_names)[:1]
-        if first and first[0] < len(self.extras):
-            return self.extras[first[0]]
-        return self.column(find(name, self.all_names, self.origin.source) - len(self.extras))
+        for column in self.extras:
+            if column.name == name:
+                return column
+        if name in self.places:
+            return self.column(self.places[name])
+        return self.named(self.all_names[find(name, self.all_names, self.origin.source)])
 
     def take(self, rows: IntArray) -> "Table":
         """These rows only, which must ascend."""
-        if len(rows) == len(self.numbers):
+        if len(rows) == len(self):
             return self
         special = {j: column.take(rows) for j, column in self.special.items()}
         extras = [column.take(rows) for column in self.extras]
         numbers = submatrix(self.numbers, rows)
         return replace(self, numbers=numbers, origin=self.origin.take(rows), special=special, extras=extras)
 
+    def with_columns(self, columns: Sequence[Column]) -> "Table":
+        """The table with further columns at its end."""
+        if not columns:
+            return self
+        numbers = np.column_stack([self.numbers, *(column.numbers for column in columns)])
+        special = {**self.special, **dict(enumerate(columns, len(self.names)))}
+        names = [*self.names, *(column.name for column in columns)]
+        return replace(self, names=names, numbers=numbers, special=special)
 
-def from_frame(frame: Any, origin: Origin, decimal: str | None = None) -> Table:
-    """A data frame as a table. It may share its numbers with the frame."""
-    plain = np.array([dtype.kind in "biuf" for dtype in frame.dtypes], bool)
-    if plain.all():
-        numbers = frame.to_numpy(dtype=float, na_value=np.nan)
-    else:
-        numbers = np.empty(frame.shape, order="F")
-        for part in np.array_split(np.flatnonzero(plain), 16):  # so that no whole copy is made on the way
-            numbers[:, part] = frame.iloc[:, part].to_numpy(dtype=float, na_value=np.nan)
-    names = list(map(str, frame.columns))
-    special = {
-        j: from_series(frame.iloc[:, j].rename(names[j]), origin, decimal)
-        for j in np.flatnonzero(~plain).tolist()
-    }
-    for j, column in special.items():
-        numbers[:, j] = column.numbers
-    for j in np.flatnonzero([dtype.kind in "iu" for dtype in frame.dtypes] & (numbers[0] > 2**53)).tolist():
-        special[j] = from_series(frame.iloc[:, j].astype("string"), origin)  # keys that a float would round
-    return Table(names, numbers, origin, special)
-
-
-def from_series(series: Any, origin: Origin, decimal: str | None = None) -> Column:
-    """A pandas column, whose text is read as a file's would be."""
-    from decimal import Decimal
-
-    import pyarrow as pa
-
-    from knockbench.tables import cells
-
-    name, values = str(series.name or ""), series.astype(object).where(series.notna(), None).to_numpy()
-    known, spelt = cells.split_objects(values)
-    rows = pa.LargeListArray.from_arrays(np.arange(len(spelt) + 1), spelt)
-    numbers, rest, codes, words = cells.parse(spelt, cells.find_notation(rows, decimal=decimal))
-    texts = np.full(len(values), "", object)
-    texts[rest] = cells.without_missing(words)[codes]
-    column = Column(name, np.fmax(known, numbers), origin, texts)
-    if series.dtype == "category":
-        order = dict.fromkeys(filter(None, column.labels[np.argsort(series.cat.codes.to_numpy())]))
-        return replace(column, kind="category", order=list(order), ranked=series.cat.ordered)
-    odd = (value for value in values if not isinstance(value, str | Real | Decimal | np.bool_ | None))
-    return replace(column, kind=next((type(value).__name__ for value in odd), ""))
+    def with_unique_names(self, notes: list[str]) -> "Table":
+        """An empty name becomes "column 3", and a repeated one "name (2)"."""
+        names = [name or f"column {j + 1}" for j, name in enumerate(self.names)]
+        taken, seen, renamed = set(names), Counter[str](), {}
+        for j, name in enumerate(names if len(taken) < len(names) else ()):
+            seen[name] += 1
+            while seen[name] > 1 and f"{name} ({seen[name]})" in taken:
+                seen[name] += 1
+            if seen[name] > 1:
+                names[j] = f"{name} ({seen[name]})"
+                renamed[names[j]] = name
+        if renamed:
+            shared = quoted(dict.fromkeys(renamed.values()))
+            notes.append(f"numbered the later columns that share a name, as in 'name (2)': {shared}")
+        special = {j: replace(column, name=names[j]) for j, column in self.special.items()}
+        return replace(self, names=names, special=special, renamed=renamed)

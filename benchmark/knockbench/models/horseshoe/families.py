@@ -104,7 +104,7 @@ class Linked(Family):
 
 
 class Bernoulli(Linked):
-    """The logistic model. The later of the two levels in sort order counts as 1."""
+    """The logistic model. The later level counts as 1: in a Categorical's own order, or in sort order."""
 
     ratio = "odds_ratio"
     levels: np.ndarray

@@ -19,6 +19,7 @@ from knockbench.data.columns import varies
 from knockbench.data.outcomes import as_labels
 from knockbench.data.survival import Survival
 from knockbench.errors import InputError
+from knockbench.models.horseshoe.outcome import check_event_name
 from knockbench.models.horseshoe.smooth import smooth
 
 _NAME = r"\s*`[^`]+`\s*|[^,`]+"
@@ -75,6 +76,8 @@ def split_formula(formula: str, data: Any, y: Any) -> tuple[str, Any, Any]:
         raise InputError("the outcome is given twice: as y, and on the left of the formula")
     if missing := [name for name in names if name not in _frame(data)]:
         raise InputError(f"the formula's outcome must be a column or Surv(time, event), not {missing[0]!r}")
+    if timed:
+        check_event_name(names[1], data[names[1]])
     outcome = Survival(*(data[name] for name in names)) if timed else data[names[0]]
     return right, data.drop(columns=names), outcome
 

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from knockbench.errors import InputError
-from knockbench.tables.columns import fold
-from knockbench.tables.files import read_grid
-from knockbench.tables.grid import COMMENT_MARKS
-from knockbench.tables.names import counted, quoted
+from knockbench.tables.formats.files import read_grid
+from knockbench.tables.formats.grid import COMMENT_MARKS
+from knockbench.tables.names import counted, fold, quoted
 
 _GROUP_NAME = re.compile(r"group|cluster|pathway|module|set|block", re.IGNORECASE)
 

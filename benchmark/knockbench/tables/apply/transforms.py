@@ -7,7 +7,7 @@ import numpy as np
 from knockbench.arrays import BoolArray, FloatArray
 from knockbench.checks import check_choice
 from knockbench.errors import InputError
-from knockbench.tables.frames import Covariates
+from knockbench.tables.apply.covariates import Covariates
 from knockbench.tables.names import counted
 
 TRANSFORMS = {"log-cpm": "log2(1 + counts per million)", "clr": "centred log ratios"}
@@ -15,8 +15,13 @@ _FEWEST_GENES = 50  # with fewer columns of counts, the table is more likely cli
 _UNEVEN = 1.5  # the ninth decile of the depths over the first; normalised counts stay well below it
 
 
-def transformed(covariates: Covariates, transform: str | None, notes: list[str]) -> Covariates:
-    """The variables, with those that are numbers taken as the parts of each row's total."""
+def transformed(
+    covariates: Covariates, transform: str | None, notes: list[str], zero: float | None = None
+) -> Covariates:
+    """The variables, with those that are numbers taken as the parts of each row's total.
+
+    `zero` is the log ratio that an earlier table gave to its zeros.
+    """
     if transform is None:
         return covariates
     check_choice("transform", transform, TRANSFORMS)
@@ -28,25 +33,30 @@ def transformed(covariates: Covariates, transform: str | None, notes: list[str])
         raise InputError(f"{transform} needs counts in every row, but sample {depths.argmin() + 1} has none")
     shares /= depths[:, None]
     if transform == "log-cpm":
-        shares = np.log2(1 + 1e6 * shares)
+        shares, zero = np.log2(1 + 1e6 * shares), 0.0
     else:
-        # One floor for all rows, so that a zero's value does not bring the depth back.
-        shares = np.log(np.maximum(shares, shares[shares > 0].min() / 2))
-        shares -= np.nanmean(shares, axis=1, keepdims=True)
+        # The robust form of Martino et al. (2019): a row is centred on the parts that it has. All zeros then
+        # take one value, or else the row's centre would tell apart samples that lack the same part.
+        present = shares > 0
+        with np.errstate(divide="ignore"):
+            shares = np.log(shares)
+        shares -= shares.mean(axis=1, keepdims=True, where=present)
+        zero = float(shares[present].min() - np.log(2)) if zero is None else zero
+        shares = np.maximum(shares, zero)
     X = covariates.X.copy(order="F")
     X[:, parts] = shares
     notes.append(f"took {TRANSFORMS[transform]} of the {counted(parts.sum(), 'numeric column')}")
-    return replace(covariates, X=X)
+    return replace(covariates, X=X, zero=zero)
 
 
-def log_depths(covariates: Covariates) -> FloatArray | None:
-    """The logarithm of each row's total, if the totals plainly differ.
+def log_depths(covariates: Covariates, wanted: bool | None = None) -> FloatArray | None:
+    """The logarithm of each row's total, if it is `wanted`: by default, if the totals plainly differ.
 
     No transform takes depth out of rare parts, which are zero more often in shallow samples. They would stand
     in for whatever goes with depth, such as a batch, unless it is adjusted for.
     """
     depths = _depths(covariates)
-    return np.log(depths) if _is_uneven(depths) else None
+    return np.log(depths) if wanted or (wanted is None and _is_uneven(depths)) else None
 
 
 def depth_warnings(covariates: Covariates) -> list[str]:

@@ -15,8 +15,8 @@ import pyarrow.compute as pc
 from charset_normalizer import from_bytes
 
 from knockbench.errors import InputError
-from knockbench.tables.cells import find_notation
-from knockbench.tables.grid import COMMENT_MARKS, Grid, check_size
+from knockbench.tables.formats.cells import find_notation
+from knockbench.tables.formats.grid import COMMENT_MARKS, Grid, check_size
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference, since any bytes pass for the last
 _SEPARATORS = "\t;,| "  # in order of preference
@@ -56,7 +56,7 @@ def _survey(path: Path) -> tuple[int, int, str]:
             lone_returns = block.count(b"\r") - block.count(b"\r\n") if b"\r" in block else 0
             height += block.count(b"\n") + lone_returns
             size += len(block)
-            check_size(path, height - 1, size=size)
+            check_size(path.name, height - 1, size=size)
             if not sample and not block.isascii():
                 sample = block
     fitting = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=float("inf"), enable_fallback=False)

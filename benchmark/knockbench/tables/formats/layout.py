@@ -8,10 +8,11 @@ import numpy as np
 
 from knockbench.arrays import IntArray
 from knockbench.errors import InputError
-from knockbench.tables.grid import COMMENT_MARKS, Grid
+from knockbench.tables.formats.grid import COMMENT_MARKS, Grid
 from knockbench.tables.names import ANNOTATION, CLOSING, IDENTIFIER, TOTAL, counted, is_called, quoted
 
 _MOST_CLOSING = 8  # lines of totals, counts, means and the like
+_LONGEST_UNIT = 16  # characters, as in "mL/min/1.73 m2"
 
 
 class Layout(NamedTuple):
@@ -19,6 +20,7 @@ class Layout(NamedTuple):
 
     names: list[str]
     body: IntArray  # the lines of data
+    units: Sequence[str] = ()  # from a line below the header
 
 
 def find_layout(grid: Grid, wanted: Sequence[str] = (), header_row: int | None = None) -> Layout:
@@ -43,7 +45,15 @@ def find_layout(grid: Grid, wanted: Sequence[str] = (), header_row: int | None =
         raise InputError(f"{source} has a header but no rows of data")
     names = _fit_header(grid, header, body)
     names[0] = re.sub(r"^#+ ?(?=\w)(?!of )", "", names[0])
-    return Layout(names, body)
+    between = (top + 1 + np.flatnonzero(counts[top + 1 : body[0]])).tolist()
+    units = (
+        grid.line(between[0])
+        if len(between) == 1 and _further_headers(grid, np.r_[between, body[:99]])
+        else []
+    )
+    return Layout(
+        names, body, units if len(units) == len(names) and max(map(len, units)) <= _LONGEST_UNIT else ()
+    )
 
 
 def _find_header(grid: Grid, counts: IntArray, wanted: set[str]) -> int:

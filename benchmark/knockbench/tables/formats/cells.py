@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from knockbench.arrays import BoolArray, FloatArray, IntArray
+from knockbench.tables.table import EITHER, EXACT_DIGITS
 
 # "None", "-" and "Unknown" are absent, because they are often real categories.
 _MISSING = re.compile(
@@ -17,8 +18,6 @@ _MISSING = re.compile(
     r"|\[(not [a-z ]+|unknown|discrepancy|pending|completed)\]",
     re.IGNORECASE,
 )
-EITHER = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"  # 1.234 and 1,234 may be a fraction or thousands
-EXACT_DIGITS = 15  # of a whole number in a float
 _VOTERS = 50_000  # cells, which show the notation as well as millions would
 _PLAIN = r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
 _NUMBER = re.compile(rf"{_PLAIN}|[-+]?inf(inity)?", re.IGNORECASE)
@@ -109,11 +108,6 @@ def read_number(text: str, notation: Notation) -> float:
 def without_missing(texts: list[str]) -> np.ndarray:
     """The texts, with those that mean a missing value made empty."""
     return np.array(["" if _MISSING.fullmatch(text) else text for text in texts], object)
-
-
-def spell(number: float) -> str:
-    """A number as a label, in which 1.0 is 1. NaN is empty."""
-    return "" if number != number else f"{number:.{EXACT_DIGITS + (1 if number % 1 == 0 else 0)}g}"
 
 
 def _mask(flags: pa.Array) -> BoolArray:

@@ -10,7 +10,8 @@ import pyarrow as pa
 from knockbench.arrays import BoolArray, FloatArray
 from knockbench.checks import check_memory
 from knockbench.errors import InputError
-from knockbench.tables import cells
+from knockbench.tables.formats import cells
+from knockbench.tables.table import spell
 
 MOST_CELLS = 250_000_000
 MOST_ROWS_OR_COLUMNS = 2_000_000
@@ -18,7 +19,7 @@ MOST_BYTES = 4_000_000_000  # after decompression
 COMMENT_MARKS = ("#", "!")  # "!" as in GEO's series matrices
 
 
-def check_size(path: Path, rows: int = 0, columns: int = 0, size: int = 0, bytes_a_cell: int = 18) -> None:
+def check_size(name: str, rows: int = 0, columns: int = 0, size: int = 0, bytes_a_cell: int = 18) -> None:
     """Refuse a table that is past a limit, or that will not fit in memory beside one copy of its numbers."""
     for count, limit, unit in (
         (size, MOST_BYTES, "bytes"),
@@ -27,8 +28,8 @@ def check_size(path: Path, rows: int = 0, columns: int = 0, size: int = 0, bytes
         (rows * columns, MOST_CELLS, "cells"),
     ):
         if count > limit:
-            raise InputError(f"{path.name} is too large: the limit is {limit:,} {unit}")
-    check_memory(f"reading {path.name}, of {rows:,} x {columns:,} cells,", rows * columns * bytes_a_cell)
+            raise InputError(f"{name} is too large: the limit is {limit:,} {unit}")
+    check_memory(f"reading {name}, of {rows:,} x {columns:,} cells,", rows * columns * bytes_a_cell)
 
 
 class Grid:
@@ -57,7 +58,7 @@ class Grid:
 
     def _widen(self, width: int, written: int) -> None:
         shape, kept = (len(self.numbers), width), np.s_[:written, : self.numbers.shape[1]]
-        check_size(self.path, *shape)
+        check_size(self.path.name, *shape)
         numbers, codes = np.full(shape, np.nan), np.zeros(shape, np.int32)
         numbers[kept], codes[kept] = self.numbers[kept], self.codes[kept]
         self.numbers, self.codes = numbers, codes
@@ -85,7 +86,7 @@ class Grid:
     def spelt(self, where: Any) -> list[str]:
         """The cells at an index into one line or column, as text."""
         pairs = zip(self.codes[where].tolist(), self.numbers[where].tolist(), strict=True)
-        return [self.spellings[code] or cells.spell(number) for code, number in pairs]
+        return [self.spellings[code] or spell(number) for code, number in pairs]
 
     def line(self, i: int) -> list[str]:
         return self.spelt(np.s_[i, : self.lengths[i]])

@@ -8,8 +8,9 @@ import numpy as np
 
 from knockbench.arrays import IntArray
 from knockbench.errors import InputError
-from knockbench.tables.grid import Grid
-from knockbench.tables.layout import Layout
+from knockbench.tables.formats.frames import from_series
+from knockbench.tables.formats.grid import Grid
+from knockbench.tables.formats.layout import Layout
 from knockbench.tables.names import (
     ANNOTATION,
     IDENTIFIER,
@@ -22,13 +23,18 @@ from knockbench.tables.names import (
     split_names,
     starred,
 )
-from knockbench.tables.table import Column, Origin, Table, from_series
+from knockbench.tables.schema import Entry
+from knockbench.tables.table import Column, Origin, Table
+
+_GCT_MISSING = -666
 
 
 def upright(grid: Grid, layout: Layout) -> Table:
     """The table of a file with its samples in rows."""
     origin = Origin(grid.path.name, grid.unit, layout.body + 1)
-    return _cut(grid, layout.body, np.arange(len(layout.names)), layout.names, origin, turn=False)
+    table = _cut(grid, layout.body, np.arange(len(layout.names)), layout.names, origin, turn=False)
+    units = zip(layout.names, layout.units, strict=False)
+    return replace(table, declared={name: Entry(unit=unit.strip("()[]")) for name, unit in units if unit})
 
 
 def turned(grid: Grid, layout: Layout, id: str | None, drop: Sequence[str], patterns: Sequence[str]) -> Table:
@@ -37,7 +43,7 @@ def turned(grid: Grid, layout: Layout, id: str | None, drop: Sequence[str], patt
     A column called `id` names the genes, and those in `drop` are no samples. With `patterns`, the samples are
     the columns that match, and are called by what the stars match.
     """
-    header, body = layout
+    header, body, _ = layout
     top = np.s_[body[:1000], : len(header)]  # enough lines to tell a column of words
     textual = grid.words(top).sum(axis=0) > (~np.isnan(grid.numbers[top])).sum(axis=0)
     stems = starred(header, patterns, grid.path.name)
@@ -68,22 +74,21 @@ def turned(grid: Grid, layout: Layout, id: str | None, drop: Sequence[str], patt
 def declared(grid: Grid, id: str | None, drop: Sequence[str], patterns: Sequence[str]) -> Table | None:
     """The table of a GEO series matrix or a GCT file, with its samples' characteristics. None for others."""
     first = grid.texts[grid.codes[:2000, :1]].ravel().tolist()
-    facts: defaultdict[str, dict[int, str]] = defaultdict(dict)  # by name, and then by column of the file
     if "!series_matrix_table_begin" in first:
         top = first.index("!series_matrix_table_begin") + 1
+        if "!series_matrix_table_end" not in grid.spelt((np.flatnonzero(grid.lengths)[-20:], 0)):
+            raise InputError(f"{grid.path.name} is damaged: it is cut short before the end of its table")
         body = top + 1 + np.flatnonzero(grid.lengths[top + 1 :] == grid.lengths[top])
-        for line in (grid.line(i) for i in range(top) if first[i].startswith("!Sample_")):
-            for j, cell in enumerate(line[1:], 1):
-                name, colon, value = cell.partition(":")
-                if not (colon and "characteristics" in line[0]):
-                    name, value = line[0].removeprefix("!Sample_"), cell
-                facts[name].setdefault(j, value)
+        facts = _characteristics([grid.line(i) for i in range(top) if first[i].startswith("!Sample_")])
     elif first[:1] in (["#1.2"], ["#1.3"]):
         genes, samples, _, described = np.nan_to_num([*grid.numbers[1, :4], 0, 0][:4]).astype(int)
         top, body = 2, 3 + np.flatnonzero(grid.lengths[3:] > 1)
         if len(body) != described + genes or (grid.lengths[body] != grid.lengths[top]).any():
             raise InputError(f"{grid.path.name} does not hold the {genes:,} full rows that line 2 declares")
-        facts |= {line[0]: dict(enumerate(line)) for line in map(grid.line, body[:described])}
+        if (absent := grid.numbers == _GCT_MISSING).any():
+            grid.numbers[absent] = np.nan
+            grid.notes.append(f"read {_GCT_MISSING}, the format's missing value, as missing")
+        facts = {line[0]: dict(enumerate(line)) for line in map(grid.line, body[:described])}
         body, drop = body[described:], [*drop, *grid.line(top)[1:-samples]]
     else:
         return None
@@ -91,6 +96,29 @@ def declared(grid: Grid, id: str | None, drop: Sequence[str], patterns: Sequence
     places = (table.origin.places - 1).tolist()
     extras = [_column(name, [cells.get(j) for j in places], table.origin) for name, cells in facts.items()]
     return replace(table, extras=[*table.extras, *extras])
+
+
+def _characteristics(lines: list[list[str]]) -> dict[str, dict[int, str]]:
+    """GEO's facts about the samples, by name and then by column of the file.
+
+    One that two channels give is called "name:ch1" and "name:ch2". The plain name means the one that varies.
+    """
+    channels: defaultdict[str, defaultdict[str, dict[int, str]]] = defaultdict(lambda: defaultdict(dict))
+    for line in lines:
+        for j, cell in enumerate(line[1:], 1):
+            name, colon, value = cell.partition(":")
+            if not (colon and "characteristics" in line[0]):
+                name, value = line[0].removeprefix("!Sample_"), cell
+            channels[name][line[0].rpartition("_")[2]].setdefault(j, value)
+    facts = {}
+    for name, found in channels.items():
+        each = list(found.values())
+        varying = [cells for cells in each if len(set(cells.values())) > 1] or each[:1]
+        if all(cells == varying[0] for cells in varying):
+            facts[name] = varying[0]
+        if len(found) > 1:
+            facts |= {f"{name}:{channel}": cells for channel, cells in found.items()}
+    return facts
 
 
 def _cut(

@@ -1,0 +1,1 @@
+"""Step 3: a table and its schema -> numbers for a method. Nothing here guesses."""

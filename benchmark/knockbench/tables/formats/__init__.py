@@ -1,0 +1,1 @@
+"""Step 1: bytes -> a typed table, with the codes, labels and keys that its file declares."""
