@@ -26,7 +26,16 @@ def explained():
         if treatment is not None:
             treatment = variable(treatment, "arm", "PQR"[: max(treatment) + 1], reference=0)
         design = Design(np.empty((len(y), 0)), subject=subject, strata=strata)
-        sample = Sample(Response(y, "y", ""), "y", "", design, variables, adjusters, treatment, len(columns))
+        sample = Sample(
+            Response(y, "y", ""),
+            "y",
+            "",
+            design,
+            variables,
+            adjusters,
+            treatment,
+            [each.name for each in variables.values()],
+        )
         selected = np.array(list(variables) if selected is None else selected, int)
         found.setdefault("scores", np.linspace(1, 0.9, len(columns)))
         return explain(sample, Selection(selected, **found), 0.2, probabilities=True)

@@ -108,7 +108,7 @@ def detectable_effect(explanation: Explanation, fdr: float) -> float:
         fitted, per_sd = Model.of(regression, [*model.pieces, *own], model), probe.x[None] / len(probe.x)
         versus = None if arms is None else arms.contrasts(LEVELS).weights[:1]
         errors += [fit.contrasts(fitted.rows(probe, per_sd, arms, versus)).error[0] for fit in fitted.fits]
-    return float((selection_cut(1, sample.p, fdr) + ndtri(POWER)) * np.median(errors))
+    return float((selection_cut(1, len(sample.names), fdr) + ndtri(POWER)) * np.median(errors))
 
 
 def associated(design: Design, y: Outcome) -> int:

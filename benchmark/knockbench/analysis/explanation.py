@@ -103,7 +103,7 @@ def explain(sample: Sample, found: Selection, fdr: float, probabilities: bool = 
                 fitted[variable] = _beside(joint, variable, finding, treatment, spare, hints, is_detailed)
             effects[j] = fitted[variable]
 
-    cut = selection_cut(max(len(findings), 1), sample.p, fdr)
+    cut = selection_cut(max(len(findings), 1), len(sample.names), fdr)
     done = {variable: _shrunk(_completed(effect, determined), cut) for variable, effect in fitted.items()}
     effects = {j: done[effect.variable] for j, effect in effects.items()}
     others = {variable: _completed(effect, determined) for variable, effect in others.items()}

@@ -26,7 +26,7 @@ class Sample:
     variables: Mapping[int, Variable]  # by column: those of the findings, and some others
     adjusters: Sequence[Variable]
     treatment: Variable | None
-    p: int  # the number of variables that were searched
+    names: Sequence[str]  # of all the variables that were searched
 
     @classmethod
     def of(cls, data: Dataset, design: Design, found: Selection) -> "Sample":
@@ -55,7 +55,7 @@ class Sample:
             treatment = Variable(arms.X[:, 0], everywhere, arms.levels[0], shown(data, name), reference=0)
         rows = Design(np.empty((n, 0)), subject=design.subject, strata=design.strata)
         outcome = shown(data, data.response.name), data.units.get(data.response.name, "")
-        return cls(data.response, *outcome, rows, variables, adjusters, treatment, p)
+        return cls(data.response, *outcome, rows, variables, adjusters, treatment, data.covariates.names)
 
 
 def shown(data: Dataset, name: str) -> str:

@@ -5,10 +5,13 @@ from typing import Any
 import pandas as pd
 
 from knockbench.analysis.effects import CURVE, Effect, strongest
-from knockbench.analysis.explanation import Explanation
+from knockbench.analysis.explanation import Explanation, explain
 from knockbench.analysis.findings import MODULE, Finding
+from knockbench.analysis.sample import Sample
 from knockbench.analysis.shrinkage import Z_95
 from knockbench.analysis.variables import LEVELS, LINE, LOG, PRESENCE, RANKS
+from knockbench.arrays import IntArray
+from knockbench.contract.results import Selection
 from knockbench.report.table.measure import Measure
 from knockbench.report.table.words import listed
 
@@ -97,6 +100,15 @@ def effects_table(explanation: Explanation) -> pd.DataFrame:
                 rows[j]["direction"] = opposite.get(str(rows[j]["direction"]), "unclear")
     table = pd.DataFrame(list(rows.values()), index=pd.Index(rows, dtype=int, name="column"), columns=COLUMNS)
     return table.astype({"finding": "Int64", "tentative": "boolean"})
+
+
+def named_effects(
+    sample: Sample, found: Selection, fdr: float, probabilities: bool, positions: IntArray
+) -> pd.DataFrame:
+    """The `effects_table` of a selection, with the variables' names, indexed by their `positions` in X."""
+    table = effects_table(explain(sample, found, fdr, probabilities))
+    table.insert(0, "variable", [sample.names[j] for j in table.index])
+    return table.set_axis(pd.Index(positions[table.index], name="column"))
 
 
 def _row(effect: Effect, finding: Finding, measure: Measure) -> dict[str, Any]:

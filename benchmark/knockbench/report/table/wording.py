@@ -115,7 +115,7 @@ def why_nothing(analysis: Analysis) -> list[str]:
     return [
         account.nothing + (meaning if account.targets_fdr else ""),
         f"This does not show that no variable matters. With {rows:,} {called} and "
-        f"{counted(sample.p, 'variable')}, the table can detect "
+        f"{counted(len(sample.names), 'variable')}, the table can detect "
         f"{with_article(measure.name)} of about {effect} for one standard "
         f"deviation of a variable, with {POWER:.0%} power at best. Weaker effects are easily missed. The "
         "search can miss stronger ones too, above all in a variable that closely follows others.",
