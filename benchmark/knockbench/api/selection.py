@@ -3,12 +3,14 @@
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields, is_dataclass, replace
-from functools import lru_cache
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from knockbench.analysis.sample import Sample
 from knockbench.analysis.selection import check_target, default_method, run_method
+from knockbench.arrays import IntArray
 from knockbench.contract.adapter import as_method
 from knockbench.contract.protocols import Method
 from knockbench.contract.results import Selection
@@ -17,6 +19,9 @@ from knockbench.errors import InputError
 from knockbench.tables.arguments import read_arguments
 from knockbench.tables.names import quoted
 from knockbench.tables.schema import Schema
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -31,11 +36,22 @@ class Found(Selection):
         What was left out or changed, how each adjuster was coded, and what to check.
     schema : Schema
         How each column was read. `print(found.schema.to_yaml())` shows it.
+    effects : data frame
+        A row for each variable that was found, with the columns of variables.csv from `finding` on: its
+        effect, and the shape, partner or change over time that earned its selection. It is fitted when first
+        read.
     """
 
     names: list[str]
     notes: list[str]
     schema: Schema = field(repr=False)
+    _explaining: tuple[Sample, Selection, float, bool, IntArray] = field(repr=False)
+
+    @cached_property
+    def effects(self) -> "pd.DataFrame":
+        from knockbench.report.table.effects import named_effects
+
+        return named_effects(*self._explaining)
 
 
 def select(
@@ -119,11 +135,20 @@ def select(
     stated = {"numeric": numeric, "keep": keep, "reference": reference, "schema": schema}
     data, names, kept = read_arguments(X, y, groups, categorical, transform, **stated, **roles)
     notes = [*data.notes, *(f"adjusted for {coding}" for coding in data.adjust_coding), *data.warnings]
-    design, outcome, schema = completed(data.design), data.response.outcome, data.schema
-    del data  # or a matrix with gaps would be held beside the filled one
-    name = method if isinstance(method, str) else "the method"
-    found = run_method(plugin, name, design, outcome, float(fdr), seed).among(len(names), kept)
-    return Found(**vars(found), names=[names[j] for j in found.selected], notes=notes, schema=schema)
+    design = completed(data.design)
+    # A matrix with gaps is not held beside the filled one.
+    data = replace(data, covariates=replace(data.covariates, X=design.X))
+    name, fdr = method if isinstance(method, str) else "the method", float(fdr)
+    own = run_method(plugin, name, design, data.response.outcome, fdr, seed)
+    probabilities = getattr(plugin.account(own, fdr), "probabilities", False)
+    found = own.among(len(names), kept)
+    return Found(
+        **vars(found),
+        names=[names[j] for j in found.selected],
+        notes=notes,
+        schema=data.schema,
+        _explaining=(Sample.of(data, design, own), own, fdr, probabilities, kept),
+    )
 
 
 def _plugin(method: Any, settings: Mapping[str, Any]) -> Method:

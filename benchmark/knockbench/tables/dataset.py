@@ -118,7 +118,7 @@ def read_files(request: Request, saved: Schema, notes: list[str]) -> tuple[list[
     others, samples = [], set()
     if request.outcome_file:
         other = read_table(request.outcome_file, Reading(decimal=options.get("decimal")), notes, wanted)
-        others = [joins.with_compound_key(other, id or ("FID,IID" if matches("IID", other.names) else None))]
+        others = [joins.with_compound_key(other, id)]
         samples = {label for key in key_columns(others[0], id) for label in key.labels}
     how = {field.name: options[field.name] for field in fields(Reading) if field.name in options}
     how["drop"] = [*request.drop, *saved.all_named("drop")]

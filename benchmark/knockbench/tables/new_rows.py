@@ -9,7 +9,7 @@ import numpy as np
 
 from knockbench.arrays import BoolArray, IntArray
 from knockbench.errors import InputError
-from knockbench.tables.apply.assembly import read_variables, row_labels
+from knockbench.tables.apply.assembly import read_variables, row_key
 from knockbench.tables.apply.covariates import Covariates, factor
 from knockbench.tables.apply.response import Response, read_response
 from knockbench.tables.apply.rows import OUTCOME_ROLES, cleared, complete_rows
@@ -37,6 +37,7 @@ class NewRows(NamedTuple):
     identifiers: Sequence[str] | None
     lines: IntArray
     notes: list[str]
+    identifier: str | None  # the name of the column that holds the `identifiers`
 
 
 def read_new_table(
@@ -159,7 +160,8 @@ def _read(table: Table, schema: Schema, names: list[str], notes: list[str]) -> N
         observed = complete_rows(table, schema, OUTCOME_ROLES, notes)
         response = read_response(table.take(np.flatnonzero(observed)), schema, notes)
     arms, subject, strata = (factor(table, schema, role, notes) for role in _FACTORS)
-    labels = row_labels(table, schema)
+    key, places = row_key(table, schema), table.origin.places
+    labels, called = (key.labels.tolist(), key.name) if key else (None, None)
     return NewRows(
-        covariates, adjust, arms, subject, strata, response, observed, labels, table.origin.places, notes
+        covariates, adjust, arms, subject, strata, response, observed, labels, places, notes, called
     )

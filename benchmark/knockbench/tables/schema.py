@@ -160,7 +160,7 @@ def _checked(data: Any, types: Mapping[str, Any], where: str) -> dict[str, Any]:
     for name, value in _converted(data, Mapping, where).items():
         if name not in types:
             raise InputError(f"{where}: {unknown('key', name, types)}")
-        if value not in (None, "", "null", "~"):
+        if value not in (None, ""):
             parts[name] = _converted(value, types[name], f"{where}: {name}")
             if name in _CHOICES and value not in _CHOICES[name]:
                 raise InputError(f"{where}: {unknown(name, value, _CHOICES[name])}")

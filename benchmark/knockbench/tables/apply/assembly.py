@@ -14,7 +14,7 @@ from knockbench.tables.apply.response import Response, read_response
 from knockbench.tables.apply.transforms import log_depths, transformed
 from knockbench.tables.names import counted, quoted
 from knockbench.tables.schema import Schema
-from knockbench.tables.table import Table
+from knockbench.tables.table import Column, Table
 
 LOG_DEPTH = "log depth"
 
@@ -78,7 +78,7 @@ def assemble(table: Table, schema: Schema, notes: list[str]) -> Dataset:
         labels={name: entry.label for name, entry in entries if entry.label},
         units={name: entry.unit for name, entry in entries if entry.unit},
         references={name: entry.reference for name, entry in entries if entry.reference},
-        identifiers=row_labels(table, schema),
+        identifiers=key.labels.tolist() if (key := row_key(table, schema)) else None,
         lines=table.origin.places,
         line_unit=table.origin.unit,
         schema=schema,
@@ -128,11 +128,10 @@ def read_variables(
     return covariates, adjust, replace(schema, options=options)
 
 
-def row_labels(table: Table, schema: Schema) -> list[str] | None:
-    """The labels of the first identifier that tells the rows apart."""
-    names = [name for name in schema.all_named("id") if name in table.all_names]
-    keys = (table.named(name).labels.tolist() for name in names)
-    return next((labels for labels in keys if len(set(labels)) == len(labels)), None)
+def row_key(table: Table, schema: Schema) -> Column | None:
+    """The first identifier that tells the rows apart."""
+    keys = (table.named(name) for name in schema.all_named("id") if name in table.all_names)
+    return next((key for key in keys if len(set(key.labels)) == len(table)), None)
 
 
 def _group_codes(labels: Sequence[Any]) -> IntArray:

@@ -29,6 +29,8 @@ Spelling = Callable[[Keys, Keys], tuple[Keys, Keys]]
 
 def with_compound_key(table: Table, name: str | None) -> Table:
     """The table with a column for a name such as "site,patient", whose parts only together are a key."""
+    if not name and matches("IID", table.names):  # PLINK's family and individual
+        name = "FID,IID"
     parts = [part.strip() for part in (name or "").split(",")]
     if (
         not name
@@ -82,7 +84,7 @@ def join(
     rows = np.flatnonzero([key in shared for key in ours])
     partners = np.array([place[ours[i]] for i in rows.tolist()])
     # The other file's patients come along, so that their repeats are seen.
-    taken = {second.name, *(column.name for column in used)}
+    taken = {second.name, *second.name.split(","), *(column.name for column in used)}
     patients = [
         key
         for key in key_columns(right, None)

@@ -73,12 +73,13 @@ def propose(table: Table, stated: Schema, notes: list[str], from_file: bool = Tr
     schema = with_missing(table, schema, notes, numbers=from_file)
     table = cleared(table, schema)
     found = identifiers(table)  # before any row goes, so that row numbers still count
-    keys = [
-        key
-        for key in key_columns(table, schema.options.get("id"), found)
-        if stated.columns.get(key.name, Entry()).role in (None, "id", "drop")
-        and not stated.columns.get(key.name, Entry()).type
-    ]
+    keys = key_columns(table, schema.options.get("id"), found)
+    # The parts of a key such as "site,patient" may repeat, and so may a column that is stated to be no key.
+    exempt = {part.strip() for key in keys if "," in key.name for part in key.name.split(",")}
+    exempt.update(
+        name for name, each in stated.columns.items() if each.type or each.role not in (None, "id", "drop")
+    )
+    keys = [key for key in keys if key.name not in exempt]
     if schema.named("outcome"):
         table, keys = _analysed_rows(table, schema, keys, notes, from_file)
         schema = with_outcome(table, schema, notes)

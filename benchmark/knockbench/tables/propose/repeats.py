@@ -112,10 +112,14 @@ def check_values(data: Dataset, keys: Sequence[Column]) -> None:
     # The rows of a matched set, or of a small batch that is adjusted for, are known to be alike.
     known = [part.X[:, j] for part in (data.strata, data.adjust) if part for j in part.levels]
     known = [codes[:_MOST_ROWS] for codes in known if len(codes) <= 2 * _LATER * np.nanmax(codes)]
-    if alike := _alike_columns(values[:, free], known):
+    alike = [free[j] for j in _alike_columns(values[:, free], known)]
+    # Beside an identifier of each row, one number and some labels are more likely a doctor and a hospital.
+    measured = sum(len(np.unique(values[:, j])) >= _FEWEST_PATIENTS for j in alike)
+    personal = measured > 1 or any(is_called(names[j], _TRAIT, _AGE) for j in alike)
+    if alike and (personal or not any(map(is_unique, keys))):
         raise InputError(
             f"the rows seem to repeat patients: small groups of them are far more alike in "
-            f"{quoted((names[free[j]] for j in alike), 4)} than their other neighbours are; name the column "
+            f"{quoted((names[j] for j in alike), 4)} than their other neighbours are; name the column "
             "that tells the patients apart with --subject (subject= in Python), which may give each row a "
             "label of its own, or name these columns in --keep if they describe something else"
         )
