@@ -18,7 +18,11 @@ from knockbench.errors import InputError, unknown
 
 _OWN = (*PARTS, "amplitudes", "description", "note", "label", "math_label", "files")
 # How a table is read, which no heading shows.
-_READING = ("path", "id", "drop", "transpose", "header_row", "only", "missing", "transform", "decimal")
+_READING = (
+    *("path", "id", "drop", "transpose", "header_row", "only", "missing", "transform", "decimal"),
+    *("keep", "where", "names_from", "values_from", "schema", "outcome_file", "response"),
+)
+_TABLE_FILES = ("path", "schema", "outcome_file")
 
 
 def scenario_spec(
@@ -46,12 +50,12 @@ def scenario_spec(
         if "path" in settings["covariates"]:
             if not settings["covariates"]["path"]:
                 raise InputError("it needs a table: give scenario.path=FILE, or use knockbench audit")
-            (path,) = listed_files(settings["covariates"]["path"], homes)
-            settings["covariates"]["path"], written["covariates"]["path"] = path, literal(path)
-            files += (path,)
-            changed = {"table": Path(path).name} | changed
-            for key in _READING:
-                changed.pop(key, None)
+            for key in filter(settings["covariates"].get, _TABLE_FILES):
+                (path,) = listed_files(settings["covariates"][key], homes)
+                settings["covariates"][key], written["covariates"][key] = path, literal(path)
+                files += (path,)
+            shown = {key: value for key, value in changed.items() if key.partition(".")[0] not in _READING}
+            changed = {"table": Path(settings["covariates"]["path"]).name} | shown
         return ScenarioSpec(
             name=name,
             base=base,
