@@ -2,7 +2,7 @@ description: "How far two seeds give the same list, on signals planted in real c
 title: "Real covariates: agreement between two seeds"
 fdr: 0.1
 metrics: [agreement]
-figure: {kind: curves, measures: [agreement, power]}
+figure: {kind: leaderboard, measures: [agreement]}
 
 # The first seed's results are those of real_covariates.
 replications: 40

@@ -83,6 +83,13 @@ def test_dcrt_finds_both_signals_among_ten_columns_as_in_its_example(rng):
     assert {0, 9} <= set(found.selected) and len(found.selected) <= 4
 
 
+@pytest.mark.parametrize("name", ["dcrt", "debiased_lasso"])
+def test_a_rival_that_regresses_each_column_on_the_others_skips_a_single_one(name, data):
+    pytest.importorskip("hidimstat")
+    with pytest.raises(kb.NotApplicable, match="at least 2 columns"):
+        run(name, data[0][:, :1], data[1])
+
+
 def test_dcrt_takes_a_binary_outcome_by_its_logistic_test(rng):
     X = rng.standard_normal((300, 12))
     found = in_other_units("dcrt", X, kb.Binary(X[:, :4].sum(axis=1) - 1 > rng.logistic(size=300)))
@@ -92,7 +99,9 @@ def test_dcrt_takes_a_binary_outcome_by_its_logistic_test(rng):
 
 def test_the_masked_likelihood_ratio_finds_signals_of_ten_standard_errors(rng):
     X = rng.standard_normal((100, 20))
-    found = in_other_units("knockpy_mlr", X, X[:, :8].sum(axis=1) + rng.standard_normal(100))
+    pytest.importorskip("knockpy")
+    # Its model has no intercept. The columns stay centred here, since shifted ones could stand in for one.
+    found = run("knockpy_mlr", X, 100 + X[:, :8].sum(axis=1) + rng.standard_normal(100))
     assert np.argsort(-found.scores)[:8].max() < 8 and fdp_and_power(found.selected, 8)[1] == 1
 
 

@@ -73,6 +73,7 @@ class Dcrt(Package):
     """
 
     package = "hidimstat"
+    fewest_columns = 2  # each is regressed on the others
     description = "the distilled conditional randomisation test, from the package hidimstat"
     caveat = "its p-values are approximate, and Benjamini-Hochberg assumes that they are positively dependent"
     references = ("Liu, Katsevich, Janson and Ramdas (2022), Biometrika",)
@@ -97,6 +98,7 @@ class DebiasedLasso(Package):
     """The debiased lasso's p-values, then BH. `options` go to `hidimstat.DesparsifiedLasso`."""
 
     package = "hidimstat"
+    fewest_columns = 2  # each is regressed on the others
     description = "the debiased lasso, from the package hidimstat"
     caveat = "its p-values hold only in large samples from a sparse linear model"
     references = ("Zhang and Zhang (2014), Journal of the Royal Statistical Society B",)

@@ -34,6 +34,7 @@ class Rival(Method):
     options: Mapping[str, Any] = field(default_factory=dict)
 
     takes = frozenset({"categorical"})
+    fewest_columns = 1
 
     def __post_init__(self) -> None:
         if not isinstance(self.options, Mapping):
@@ -58,6 +59,8 @@ class Rival(Method):
         live = varies(terms)
         if not live.any():
             raise NotApplicable("every column is constant")
+        if live.sum() < self.fewest_columns:
+            raise NotApplicable(f"needs at least {self.fewest_columns} columns that vary")
 
         def select(y: Outcome, fdr: float, rng: Rng) -> Selection:
             if y.kind not in self.kinds:
