@@ -1,44 +1,75 @@
-"""Reading, composing and writing YAML as Hydra does. All use of Hydra's private modules is in this file.
+"""Reading, composing and writing YAML as Hydra does. Only this file imports anything private of Hydra's.
 
-`hydra.compose` needs `hydra.initialize`, which would disturb a Hydra app that the user is running, and would
-let the first config's folder beat every other, so that a user's part lost to a packaged one. So we call the
-loader behind it. OmegaConf's public `load` and `to_yaml` parse every string as an interpolation, which a
-title is not. So we use the YAML dialect behind them.
+The public `hydra.compose` needs `hydra.initialize`, which replaces three global objects of any Hydra app that
+the user is running. So we call the loader behind it; tests/config/test_composition.py checks that the two
+agree. OmegaConf's `load` parses every string as an interpolation, which a title is not, so we use PyYAML.
 """
 
+import re
 import warnings
 from pathlib import Path
 from typing import Any
 
 import yaml
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.core_plugins.file_config_source import FileConfigSource
-from hydra._internal.sources_registry import SourcesRegistry
 from hydra._internal.utils import create_config_search_path
-from hydra.plugins.config_source import ConfigResult
+from hydra.core.object_type import ObjectType
+from hydra.core.plugins import Plugins
+from hydra.plugins.config_source import ConfigResult, ConfigSource
 from hydra.types import RunMode
 from omegaconf import OmegaConf
-from omegaconf._utils import get_omega_conf_dumper, get_yaml_loader
 
 from knockbench.config.interpolation import escape_text, unescape_text
 
 SUFFIXES = (".yaml", ".yml")
+_EXPONENT = re.compile(r"[-+]?[0-9][0-9_]*(\.[0-9_]*)?[eE][-+]?[0-9]+$")  # PyYAML alone reads 1e-3 as text
+_PACKAGE_LINE = re.compile(r"\s*(?:#\s*@.*\s+)*?#\s*@package\s+(\S+)")  # Hydra's, at the top of a file
+
+
+class _Loader(yaml.SafeLoader):
+    """YAML as OmegaConf reads it: 1e-3 is a number, a date is text, and no key can be given twice."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        seen = set()
+        for key in (key for key, _ in node.value if key.tag == self.DEFAULT_SCALAR_TAG):
+            if key.value in seen:
+                raise yaml.MarkedYAMLError(
+                    problem=f"found duplicate key {key.value}", problem_mark=key.start_mark
+                )
+            seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", yaml.SafeLoader.construct_yaml_str)
+for _dialect in (_Loader, _Dumper):
+    _dialect.add_implicit_resolver("tag:yaml.org,2002:float", _EXPONENT, list("-+0123456789"))
+# R's reader takes a bare n for false, so the key n is quoted.
+_Dumper.add_implicit_resolver("tag:yaml.org,2002:bool", re.compile("[yYnN]$"), list("yYnN"))
 
 
 def read_yaml(path: Path) -> Any:
     """A file's content, as it is written."""
-    return yaml.load(path.read_text("utf-8"), get_yaml_loader())
+    return parse_yaml(path.read_text("utf-8"))
+
+
+def parse_yaml(text: str) -> Any:
+    """The content of a file with this text."""
+    return yaml.load(text, _Loader)
 
 
 def as_yaml(config: dict[str, Any]) -> str:
     """The text that `read_yaml` reads as this config."""
-    dumper: Any = type("Dumper", (get_omega_conf_dumper(),), {"ignore_aliases": lambda *_: True})
-    return yaml.dump(config, Dumper=dumper, allow_unicode=True, sort_keys=False)
+    return yaml.dump(config, Dumper=_Dumper, allow_unicode=True, sort_keys=False)
 
 
 def compose(name: str, places: list[Path]) -> Any:
     """The config of that name with its `defaults` list composed. An earlier place beats a later one."""
-    SourcesRegistry.instance().register(_Folder)
+    Plugins.instance().register(_Folder)
     search = create_config_search_path(None)
     for place in reversed(places):
         search.prepend("knockbench", f"{_Folder.scheme()}://{place}")
@@ -48,25 +79,40 @@ def compose(name: str, places: list[Path]) -> Any:
     return unescape_text(OmegaConf.to_container(own))
 
 
-class _Folder(FileConfigSource):
+class _Folder(ConfigSource):
     """A folder of configs that may end in .yml too, and whose titles and labels are text."""
 
     @staticmethod
     def scheme() -> str:
         return "knockbench"
 
+    def available(self) -> bool:
+        return self.is_group("")
+
+    def is_group(self, config_path: str) -> bool:
+        return Path(self.path, config_path).is_dir()
+
     def is_config(self, config_path: str) -> bool:
-        return bool(self._files(config_path))
+        return self._file(config_path) is not None
 
     def load_config(self, config_path: str) -> ConfigResult:
-        path = self._files(config_path)[0]
+        file = self._file(config_path)
+        assert file is not None  # Hydra has asked `is_config`
+        text = file.read_text("utf-8")
+        package = _PACKAGE_LINE.match(text)
+        config = OmegaConf.create(escape_text(parse_yaml(text) or {}))
         return ConfigResult(
-            config=OmegaConf.create(escape_text(read_yaml(path) or {})),
-            path=self.full_path(),
-            provider=self.provider,
-            header=self._get_header_dict(path.read_text("utf-8")),
+            self.provider, self.full_path(), config, {"package": package[1] if package else None}
         )
 
-    def _files(self, config_path: str) -> list[Path]:
+    def _file(self, config_path: str) -> Path | None:
         endings = [""] if config_path.endswith(SUFFIXES) else SUFFIXES
-        return [path for ending in endings if (path := Path(self.path, config_path + ending)).is_file()]
+        return next(filter(Path.is_file, (Path(self.path, config_path + ending) for ending in endings)), None)
+
+    def list(self, config_path: str, results_filter: ObjectType | None) -> list[str]:
+        paths = [*Path(self.path, config_path).iterdir()]
+        groups = {path.name for path in paths if path.is_dir() and results_filter != ObjectType.CONFIG}
+        configs = {
+            path.stem for path in paths if path.suffix in SUFFIXES and results_filter != ObjectType.GROUP
+        }
+        return sorted(groups | configs)
