@@ -1,0 +1,4 @@
+_target_: theirs.moody
+count: 3
+label: Moody
+files: [../notes.txt]
