@@ -1,19 +1,29 @@
+import json
+import multiprocessing
+import os
 import shutil
+import signal
+import socket
 import subprocess
 import sys
+import threading
 import time
+from copy import deepcopy
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import yaml
+from matplotlib.figure import Figure
 
-from knockbench.api.studies import still_missing
+from knockbench.api.studies import checked, still_missing
+from knockbench.cli import main
+from knockbench.config import catalogue, composition
 from knockbench.config.studies import load_study
 from knockbench.report.studies.outputs import StudyResult
-from knockbench.study.running.description import check_plan
+from knockbench.study.running import crew
 from knockbench.study.running.plan import make_plan
-from knockbench.study.running.runner import accept_current, complete
-from knockbench.study.scoring.own_measures import keep_own_measures
+from knockbench.study.running.runner import compute
 from knockbench.study.scoring.summary import summarise
 from knockbench.study.store.database import open_store
 
@@ -53,11 +63,9 @@ class Lab:
     def run(self, *overrides, study="toy"):
         """A run without its report."""
         plan = self.plan(*overrides, study=study)
-        record, results = check_plan(plan), plan.study.out / "results"
+        record, results = checked(plan), plan.study.out / "results"
         with open_store(results) as store:
-            changed = complete(plan, store, accept_current(plan, store))
-            store.record(record := record | {"provenances": sorted(store.accepted)})
-            keep_own_measures(plan, store)
+            record, changed = compute(plan, store, record)
             return StudyResult(**vars(summarise(store, record, results, changed)))
 
     def picks(self, *overrides, method=None, study="toy"):
@@ -79,12 +87,10 @@ class Lab:
         lines = (self.folder / "log").read_text().splitlines()
         return [int(line.split()[1]) for line in lines if line.startswith(f"{what} ")]
 
-    def start(self, *words, **options):
-        """The command line, in a process of its own."""
-        main = "import sys; from knockbench.cli import main; sys.exit(main())"
-        command = [sys.executable, "-c", main, "run", "toy", "--config-dir", self.own, *words]
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        self.started.append(subprocess.Popen(command, **pipes, **options))
+    def start(self, *words, before=lambda: None):
+        """The command `run toy`, in a fork of this process. Its workers start as they do for a user."""
+        log = self.folder / f"driver-{len(self.started)}.txt"
+        self.started.append(Driver(["run", "toy", "--config-dir", str(self.own), *words], log, before))
         return self.started[-1]
 
     @staticmethod
@@ -95,14 +101,100 @@ class Lab:
             time.sleep(0.02)
 
 
+class Driver(multiprocessing.get_context("fork" if hasattr(os, "fork") else "spawn").Process):
+    def __init__(self, words, log, before):
+        super().__init__()
+        self.words, self.log, self.before = words, log, before
+        self.start()
+
+    def run(self):
+        sys.stdout = sys.stderr = self.log.open("w", buffering=1)
+        os.dup2(sys.stderr.fileno(), 2)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        crew.subprocess = subprocess
+        self.before()
+        sys.exit(main(self.words))
+
+    def wait(self):
+        deadline = time.monotonic() + 120
+        while self.exitcode is None and time.monotonic() < deadline:
+            time.sleep(0.02)
+        return self.exitcode
+
+
+class ForkedWorker:
+    """As much of a `Popen` as the crew uses, for a worker that fork_server.py starts."""
+
+    turn = threading.Lock()
+
+    def __init__(self, channel, command, env):
+        (its_in, requests), (replies, its_out), (report, its_report) = os.pipe(), os.pipe(), os.pipe()
+        self.stdin, self.stdout, self.report = (
+            os.fdopen(requests, "wb"),
+            os.fdopen(replies, "rb"),
+            os.fdopen(report),
+        )
+        request = json.dumps({"arguments": command[-1], "environment": env, "folder": os.getcwd()})
+        with self.turn:
+            socket.send_fds(channel, [request.encode()], [its_in, its_out, 2, its_report])
+            for pipe in (its_in, its_out, its_report):
+                os.close(pipe)
+            self.pid, self.code = int(self.report.readline()), None
+
+    def wait(self):
+        if self.code is None:
+            self.code = int(self.report.readline())
+        return self.code
+
+    def __exit__(self, *_):
+        with self.report, self.stdout:
+            try:
+                self.stdin.close()
+            finally:
+                self.wait()
+
+
+@pytest.fixture(scope="session")
+def forked_workers():
+    """What stands for `subprocess` in the crew, so that a worker starts in milliseconds."""
+    if not hasattr(os, "fork"):
+        yield subprocess
+        return
+    ours, its = socket.socketpair()
+    command = [sys.executable, "-P", Path(__file__).with_name("fork_server.py")]
+    with ours, its, subprocess.Popen(command, stdin=its, env=os.environ | crew._ENVIRONMENT):
+        its.close()
+        yield SimpleNamespace(PIPE=None, Popen=lambda command, env, **_: ForkedWorker(ours, command, env))
+        ours.shutdown(socket.SHUT_RDWR)
+
+
+COMPOSED = {}
+
+
+def compose_packaged_once(name, places):
+    if len(places) > 1:
+        return composition.compose(name, places)
+    if (key := (places[0], name, (places[0] / name).read_text())) not in COMPOSED:
+        COMPOSED[key] = composition.compose(name, places)
+    return deepcopy(COMPOSED[key])
+
+
 @pytest.fixture
-def lab(tmp_path, monkeypatch):
+def lab(tmp_path, monkeypatch, forked_workers):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(crew, "subprocess", forked_workers)
+    monkeypatch.setattr(catalogue, "compose", compose_packaged_once)
     monkeypatch.setenv("TOY_LOG", str(tmp_path / "log"))
     (tmp_path / "log").touch()
     lab = Lab(tmp_path)
     yield lab
     for process in lab.started:
         process.kill()
-        process.__exit__(None, None, None)
+        process.wait()
+
+
+@pytest.fixture
+def no_pictures(monkeypatch):
+    """Figures are built, but saved as empty files."""
+    monkeypatch.setattr(Figure, "savefig", lambda self, path, **options: Path(path).write_bytes(b""))

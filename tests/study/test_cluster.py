@@ -1,10 +1,12 @@
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import knockbench as kb
+from knockbench.cli import main
 from knockbench.study.running.cluster import connected
 from knockbench.study.running.crew import Run
 
@@ -74,12 +76,13 @@ def test_an_adaptive_cluster_starts_from_no_workers(lab, empty_cluster):
 
 
 @pytest.mark.parametrize("lost", ["worker", "scheduler"])
-def test_a_lost_worker_or_scheduler_ends_the_run(lab, empty_cluster, lost):
+def test_a_lost_worker_or_scheduler_ends_the_run(lab, empty_cluster, lost, no_pictures, capsys):
     cluster, words = empty_cluster
     lab.started.append(worker := start_worker(lab, cluster))
-    driver = lab.start(*words, "method.top.pause=60")
-    lab.wait_for(lambda: lab.calls("top"))
-    worker.kill() if lost == "worker" else cluster.close()
-    messages = driver.communicate(timeout=60)[1]
-    assert driver.returncode == 1 and "Traceback" not in messages
+    with ThreadPoolExecutor(1) as thread:
+        status = thread.submit(main, ["run", "toy", "--config-dir", "own", *words, "method.top.pause=60"])
+        lab.wait_for(lambda: lab.calls("top"))
+        worker.kill() if lost == "worker" else cluster.close()
+        assert status.result(timeout=60) == 1
+    assert "Traceback" not in (messages := capsys.readouterr().err)
     assert ("Dask gave up" if lost == "worker" else "the Dask scheduler was lost") in messages

@@ -1,12 +1,16 @@
 """A result is used again only while all that it really ran is unchanged."""
 
+import py_compile
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import knockbench as kb
 from knockbench.cli import main
 from knockbench.study.store import provenance
 from knockbench.study.store.database import open_store
+from knockbench.study.store.tracing import command_words
 
 ONE = ["replications=1", "amplitudes=[1]"]
 PLUGINS = {
@@ -18,6 +22,9 @@ PLUGINS = {
     "runner": "import subprocess\nPICK = lambda: int(subprocess.check_output(['sh', HERE / 'pick.sh']))",
     "optional": "try:\n    from extra import PICK\nexcept ImportError:\n    PICK = lambda: 1",
     "named": "PICK = lambda: 1",
+    "shell": "import os\nPICK = lambda: os.system(f'sh {HERE}/exit.sh') >> 8",
+    "mapped": "import numpy as np\nPICK = lambda: int(np.memmap(HERE / 'map.bin')[0]) - ord('0')",
+    "run": "import runpy\nPICK = lambda: runpy.run_path(str(HERE / 'lib/script.py'))['PICK']",
 }
 FILES = {
     "lib/hidden.py": "PICK = 1",
@@ -25,6 +32,9 @@ FILES = {
     "pick.txt": "1",
     "pick.sh": "echo 1",
     "w.bin": "1",
+    "exit.sh": "exit 1",
+    "map.bin": "1",
+    "lib/script.py": "PICK = 1",
 }
 
 
@@ -45,7 +55,16 @@ def test_each_way_of_using_a_file_refreshes_its_users_and_no_others(lab, monkeyp
         return [name for name, count in lab.lacking(*words).items() if count]
 
     assert lab.run(*words).failed == 0 and stale() == []
-    users = (["by_path"], ["by_name", "second"], ["reader"], ["runner"], ["named"])
+    users = (
+        ["by_path"],
+        ["by_name", "second"],
+        ["reader"],
+        ["runner"],
+        ["named"],
+        ["shell"],
+        ["mapped"],
+        ["run"],
+    )
     for (name, content), expected in zip(FILES.items(), users, strict=True):
         lab.write(name, content.replace("1", "2"))
         assert stale() == expected, name
@@ -106,6 +125,64 @@ def test_packaged_code_configs_and_packages_count_where_they_were_used(lab, monk
     assert len(stale_without("study/running/seeds.py")) == len(stale_without("numpy")) == 4
 
 
+def test_a_helper_counts_for_each_plugin_of_a_file_however_it_is_reached(lab):
+    lab.write("helper.py", "PICK = 1")
+    source = "import sys\ndef first(X, y, fdr, rng):\n    import helper\n    return [0]\n"
+    lab.write("both.py", source + "def second(X, y, fdr, rng): return [sys.modules['hel' + 'per'].PICK]")
+    words = ["methods=[{_target_:both.first},{_target_:both.second},top]", *ONE]
+    assert lab.run(*words).failed == 0
+    lab.write("helper.py", "PICK = 2")
+    assert lab.lacking(*words) == {"first": 1, "second": 1, "top": 0}
+
+
+def test_cached_bytecode_cannot_hide_an_edit(lab):
+    add_plugin(lab, "dynamic", PLUGINS["by_name"])
+    helper = lab.write("shared.py", "PICK = 1")
+    py_compile.compile(helper, invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)
+    lab.write("shared.py", "PICK = 2")
+    assert [found for found, _ in lab.picks("methods=[dynamic]", *ONE).values()] == [[2]]
+
+
+def test_a_package_from_a_folder_counts_by_its_files_and_one_from_an_index_by_its_version(lab, monkeypatch):
+    site = lab.folder / "site-packages"
+    monkeypatch.syspath_prepend(site)
+
+    def install(version, content, from_folder):
+        (about := site / "theirs-0.dist-info").mkdir(parents=True, exist_ok=True)
+        (site / "theirs.py").write_text(content)
+        (about / "METADATA").write_text(f"Name: theirs\nVersion: {version}\n")
+        (about / "RECORD").write_text(f"theirs.py,sha256={content.encode().hex()},8\n")
+        (about / "direct_url.json").write_text('{"dir_info": {}}' if from_folder else "")
+
+    add_plugin(lab, "user", "import theirs\nPICK = lambda: theirs.PICK")
+    words = ["methods=[user,top]", *ONE]
+    for from_folder, version in ((False, "1.1"), (True, "1.0")):
+        install("1.0", "PICK = 1", from_folder)
+        assert lab.run(*words).versions["theirs"].startswith("1.0")
+        install(version, "PICK = 2", from_folder)
+        assert lab.lacking(*words) == {"user": 1, "top": 0}
+    install("1.0", "PICK = 1", from_folder)
+    assert lab.lacking(*words) == {"user": 0, "top": 0}
+    lab.write("theirs.py", "PICK = 3")  # a file of the user's now hides the package
+    assert lab.lacking(*words) == {"user": 1, "top": 0}
+    sys.modules.pop("theirs", None)
+
+
+def test_a_command_is_read_as_each_system_gives_it():
+    on_windows = subprocess.list2cmdline([r"C:\R\Rscript.exe", r"C:\my study\fit.R", "--data=x.csv"])
+    assert command_words(on_windows) == [r"C:\R\Rscript.exe", r"C:\my study\fit.R", "--data=x.csv", "x.csv"]
+    assert command_words(["/bin/sh", "-c", b"julia 'my fit.jl' && echo 1"])[2:4] == ["julia", "my fit.jl"]
+    assert command_words([Path("plink"), "--bfile", "a"]) == ["plink", "--bfile", "a"]
+
+
+def test_tracing_leaves_pythons_imports_as_they_are(lab):
+    source = """import builtins, importlib, importlib.machinery as machinery
+hooks = builtins.__import__, importlib.import_module, machinery.SourceFileLoader.get_code
+PICK = lambda: sum("knockbench" in hook.__module__ for hook in hooks)"""
+    add_plugin(lab, "curious", source)
+    assert [found for found, _ in lab.picks("methods=[curious]", *ONE).values()] == [[0]]
+
+
 def test_comments_in_packaged_code_do_not_count():
     code = Path(kb.__file__).with_name("checks.py").read_bytes()
     reworded = b"# A comment.\n\n" + code.replace(b"Refuse a setting", b"Decline\n    a setting")
@@ -123,7 +200,9 @@ def test_a_whole_number_is_the_same_real_only_for_packaged_parts(lab):
     assert key("method.top.pause=1") != key("method.top.pause=1.0")
 
 
-def test_a_moved_project_runs_and_reports_and_says_when_its_code_has_changed(lab, monkeypatch, capsys):
+def test_a_moved_project_runs_and_reports_and_says_when_its_code_has_changed(
+    lab, monkeypatch, capsys, no_pictures
+):
     lab.write("notes.txt", "listed")
     assert main(["run", "toy", "--config-dir", "own", "name=paper", "method.top.files=[notes.txt]"]) == 0
     assert str(lab.folder) not in Path("results/paper/config.yaml").read_text()

@@ -1,8 +1,10 @@
-"""What version 0.1 wrote still opens, and still repeats its study."""
+"""What versions 0.1 and 0.2 wrote still opens, and still repeats its study."""
 
 import json
 import shutil
 import sqlite3
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -14,11 +16,13 @@ from knockbench.api.studies import redraw
 from knockbench.cli import main
 from knockbench.config.methods import load_method
 from knockbench.config.names import _RELEASED_PATHS
+from knockbench.config.studies import load_study
 from knockbench.config.targets import locate
 from knockbench.study.store.database import open_store
-from knockbench.study.store.repair import mend
+from knockbench.study.store.repair import is_damaged, mend
 
 RELEASED = Path(__file__).with_name("released")
+pytestmark = pytest.mark.usefixtures("no_pictures")
 
 
 def picks(result):
@@ -94,3 +98,58 @@ def test_a_released_store_that_is_cut_short_gives_no_other_numbers(lab, released
         ]
     assert len(rows) > 25
     assert all((row.get("selected", []), row.get("truth", [])) in released.values() for row in rows)
+
+
+def test_runs_that_start_at_once_on_a_store_of_format_1_wait_for_each_other(lab, released):
+    def count(write):
+        with open_store(Path("results"), write) as store:
+            return store.db.execute("SELECT count(*) FROM results WHERE status = 'done'").fetchone()[0]
+
+    with ThreadPoolExecutor(4) as threads:
+        with closing(sqlite3.connect("results/store.sqlite")) as first:  # a run that is still checking it
+            first.execute("SELECT * FROM studies").fetchall()
+            counts = [threads.submit(count, write) for write in (True, True, False, True)]
+            time.sleep(0.2)
+        assert [each.result() for each in counts] == [34] * 4
+
+
+@pytest.fixture
+def released_0_2(lab):
+    """A project of version 0.2, with its store and its study's folder. Returns its selections and truths."""
+    shutil.copytree(RELEASED.with_name("released_0_2"), lab.folder, dirs_exist_ok=True)
+    with closing(sqlite3.connect("results/store.sqlite")) as db:
+        db.executescript(Path("results/store.sql").read_text())
+        cells = json.loads(db.execute("SELECT record FROM studies").fetchone()[0])["cells"]
+        query = "SELECT lists FROM results WHERE status = 'done' AND cell = ? ORDER BY replicate"
+        return [json.loads(lists) for cell in cells for (lists,) in db.execute(query, (cell["key"],))]
+
+
+def test_a_store_of_format_2_opens_whole_and_redraws_its_folder(lab, released_0_2):
+    then = {name: pd.read_csv(f"results/paper/{name}.csv") for name in ("summary", "replicates")}
+    assert not is_damaged(Path("results/store.sqlite"))
+    (result,) = redraw("results/paper")
+    for name, table in then.items():
+        pd.testing.assert_frame_equal(pd.read_csv(f"results/paper/{name}.csv")[table.columns], table)
+    assert then["summary"][["failed", "skipped", "warned", "first_found", "agreement"]].gt(0).any().all()
+    for name in ("selected", "truth", "sets", "ranking"):
+        assert result.selections()[name].tolist() == [lists.get(name, []) for lists in released_0_2]
+    assert "no longer match" in result.notes[0]
+
+
+@pytest.mark.filterwarnings("ignore:.*(replications failed|warned)")
+def test_a_folder_of_version_0_2_runs_again_with_the_same_data_and_draws(lab, released_0_2):
+    again = kb.run_study("results/paper/config.yaml", ["jobs=1"]).selections()
+    for name in ("selected", "truth", "sets"):
+        assert again[name].tolist() == [lists.get(name, []) for lists in released_0_2]
+
+
+@pytest.mark.parametrize(
+    ("fixture", "name", "plugin"), [("released", "old", "mine"), ("released_0_2", "paper", "theirs")]
+)
+def test_a_released_study_can_be_archived(lab, request, fixture, name, plugin):
+    request.getfixturevalue(fixture)
+    assert main(["archive", f"results/{name}"]) == 0
+    shutil.unpack_archive(f"{name}.zip", "unpacked")
+    (there,), (here,) = redraw("unpacked"), redraw(".")
+    assert there.summary.equals(here.summary) and Path(f"unpacked/own/{plugin}.py").is_file()
+    assert load_study(there.folder).points[0].methods[0].folders[0] == str(lab.folder / "unpacked/own")

@@ -1,16 +1,11 @@
-"""A damaged store never gives other numbers, and stores from several machines join or are refused."""
+"""A damaged store never gives other numbers."""
 
-import sqlite3
-from contextlib import closing
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
 
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from knockbench.cli import main
-from knockbench.study.store import schema
 from knockbench.study.store.database import FILE_NAME, open_store
 from knockbench.study.store.provenance import identity
 from knockbench.study.store.records import DONE, Result
@@ -52,28 +47,8 @@ def test_a_changed_byte_is_found_or_harmless(sound, tmp_path_factory, data):
     assert is_damaged(folder / FILE_NAME) or stored(folder) == WRITTEN
 
 
-def test_ranges_from_two_machines_merge_into_the_whole_study(lab, capsys):
-    run = ["run", "toy", "--config-dir", "own", "metrics=[pfer]"]
-    for out, words in {
-        "a": ["replication_range=[0,3]"],
-        "b": ["replication_range=[2,4]"],
-        "whole": [],
-    }.items():
-        assert main([*run, f"out={out}", *words]) == 0
-    assert len(lab.calls("top")) == 2 * (3 + 2 + 4)
-    assert main(["merge", "a", "b", "--into", "both"]) == 0
-    both, whole = (
-        pd.read_csv(f"{out}/results/toy/replicates.csv").drop(columns="seconds") for out in ("both", "whole")
-    )
-    assert len(both) == 8 and both.equals(whole) and lab.lacking("out=both") == {"top": 0}
-
-    with closing(sqlite3.connect("b/results/store.sqlite")) as db, db:
-        *row, _, _ = db.execute("SELECT * FROM results WHERE replicate = 2").fetchone()
-        schema.insert(db, "results", [(*row, '{"selected":[11]}')], replace=True)
-    capsys.readouterr()
-    assert main(["merge", "a", "b", "--into", "refused"]) == 2
-    assert "disagree on replication 2" in capsys.readouterr().err
-    lab.write("toys.py", "def top(X, y, fdr, rng): return [7]\n")
-    lab.run("metrics=[pfer]", "out=c", "replication_range=[3,4]")
-    assert main(["merge", "a", "c", "--into", "refused"]) == 2
-    assert "different versions of toys" in capsys.readouterr().err and not Path("refused").exists()
+def test_of_several_runs_that_find_the_damage_at_once_one_mends_it(sound, tmp_path):
+    (tmp_path / FILE_NAME).write_bytes(sound[:-500])
+    with ThreadPoolExecutor(3) as threads:
+        assert sorted(map(len, threads.map(mend, [tmp_path] * 3))) == [0, 0, 1]
+    assert len(list(tmp_path.glob("*.damaged-*"))) == 1 and len(stored(tmp_path)) > 250

@@ -105,20 +105,20 @@ def test_replay_gives_the_data_and_selections_of_the_run(lab):
         kb.replay("toy", words, lab.own)
 
 
-def test_a_script_needs_no_main_guard_and_its_saved_config_repeats_it(lab):
+def test_a_script_needs_no_main_guard_and_its_saved_config_repeats_it(lab, no_pictures):
     script = lab.folder / "script.py"
     script.write_text(
         "import knockbench as kb\n"
-        "result = kb.run_study('toy', ['jobs=2', 'fdr=0.1,0.2', 'name=mine'], config_dir='own')\n"
-        "print('rows', len(result.summary))\n"
+        "result = kb.run_study('toy', ['jobs=2', 'methods=[top,threads]', 'name=mine'], config_dir='own')\n"
+        "print('rows', len(result.summary), result.selections()['selected'].iloc[-1])\n"
     )
-    assert subprocess.run([sys.executable, script], capture_output=True, text=True).stdout == "rows 4\n"
+    assert subprocess.run([sys.executable, script], capture_output=True, text=True).stdout == "rows 4 [1]\n"
     first = (lab.folder / "results/mine/summary.csv").read_text()
     assert kb.run_study("results/mine/config.yaml").folder.name == "mine"
-    assert (lab.folder / "results/mine/summary.csv").read_text() == first and len(lab.calls("top")) == 16
+    assert (lab.folder / "results/mine/summary.csv").read_text() == first and len(lab.calls("top")) == 8
 
 
-def test_an_entry_can_cap_its_replications(lab):
+def test_an_entry_can_cap_its_replications(lab, no_pictures):
     study = {
         "scenarios": ["ar1_linear", {"scenario": "ar1_squared", "replications": 3}, "ar1_count"],
         "scenario": {"n": 30, "p": 12, "k": 3},

@@ -1,6 +1,6 @@
 """Running a study, redrawing it, merging its parts, and replaying one of its replications."""
 
-import os
+import json
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -8,23 +8,26 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from knockbench.config.saved import portable
+from knockbench.config.sources import is_installed, source_files
 from knockbench.config.studies import load_study
+from knockbench.config.targets import targets
 from knockbench.errors import InputError
 from knockbench.study.running.description import check_plan
 from knockbench.study.running.plan import Missing, Plan, make_plan
-from knockbench.study.running.runner import accept_current, complete, find_missing
-from knockbench.study.scoring.own_measures import keep_own_measures
+from knockbench.study.running.runner import accept_current, compute, find_missing
 from knockbench.study.store.database import FILE_NAME, Store, open_store
-from knockbench.study.store.merge import merge_stores
-from knockbench.study.store.provenance import Snapshot, file_digest
+from knockbench.study.store.merge import joined_records, merge_stores
+from knockbench.study.store.provenance import file_digest
 from knockbench.study.store.records import FAILED, Result
 from knockbench.study.store.repair import mend
+from knockbench.study.store.reviewing import review, some
 
 if TYPE_CHECKING:
     from knockbench.report.studies.outputs import StudyResult
     from knockbench.study.running.replay import Replay
 
-_NAMED = 3  # changed files in a message
+_SHOWN = 5  # distinct warnings, and distinct failures
 
 
 def run_study(
@@ -54,7 +57,8 @@ def run_study(
     )
     messages = [*result.notes, *warning_lines(result)]
     if result.failed:
-        messages.append(f"{result.failed} replications failed; see replicates['error']")
+        count = f"{result.failed} replications failed; see replicates['error']"
+        messages.append("\n".join([count, *failure_lines(result)]))
     for message in messages:
         warnings.warn(message, stacklevel=2)
     return result
@@ -67,6 +71,7 @@ def replay(
     *,
     scenario: str | None = None,
     amplitude: float | None = None,
+    cell: int | None = None,
     replicate: int = 0,
 ) -> "Replay":
     """Make one data set of a study again, and run each method on it in this process. Nothing is written.
@@ -78,6 +83,8 @@ def replay(
     scenario : str, optional
     amplitude : float, optional
         Each can be left out where there is only one.
+    cell : int, optional
+        In their place, a row of the study's summary, from 0. Only that row's method is then run.
     replicate : int
         The replication's number, from 0.
 
@@ -86,20 +93,26 @@ def replay(
     Replay
         With `X` (n, p), `y` (n,), `truth`, and `selections` and `errors` by method.
     """
-    from knockbench.study.running.replay import replay_cells
+    from knockbench.study.running.replay import chosen_cells, replay_cells
 
     plan = make_plan(load_study(study, overrides, config_dir))
     check_plan(plan)
-    return replay_cells(plan, scenario, amplitude, replicate)
+    return replay_cells(chosen_cells(plan, scenario, amplitude, cell), replicate)
 
 
 def checked(plan: Plan) -> dict[str, Any]:
     """Refuse whatever would fail later. Returns the study's record."""
     from knockbench.report.studies.outputs import check_presentation
+    from knockbench.report.studies.ownership import check_folder
 
-    record = check_plan(plan)
-    check_presentation(record, plan.study.out / "results" / plan.study.name)
-    return record
+    study, record = plan.study, check_plan(plan)
+    check_presentation(record, study.out / "results" / study.name)
+    check_folder(study.out / "results" / study.name)
+    # The driver runs the metrics, so no result's provenance names their code.
+    for path in source_files(list(targets(study.metrics)), plan.folders).values():
+        if not is_installed(path):
+            record["files"][portable(path, study.out, [*map(Path, plan.folders)])] = file_digest(path)
+    return record | {"shards": study.shard[1] if study.shard else None}
 
 
 def still_missing(plan: Plan) -> dict[str, Missing]:
@@ -113,23 +126,17 @@ def carry_out(plan: Plan, record: dict[str, Any], notes: list[str], show_progres
     """Run a checked plan, and write everything. `notes` are for the result's reader."""
     results = plan.study.out / "results"
     with open_store(results) as store:
-        snapshot = accept_current(plan, store)
-        store.record(record)
-        with _progress(plan.study.name, show_progress) as (expect, done):
-            changed = complete(plan, store, snapshot, expect, done)
-        store.record(record := record | {"provenances": sorted(store.accepted)})
-        keep_own_measures(plan, store)
+        with progress(plan.study.name, show_progress) as (expect, done):
+            record, changed = compute(plan, store, record, expect, done)
         if changed:
-            notes = [
-                *notes,
-                f"{_some(changed)} changed during the run, so some results are left out. Run it again.",
-            ]
+            left_out = f"{some(changed)} changed during the run, so some results are left out. Run it again."
+            notes = [*notes, left_out]
         return _write(store, record, results, notes)
 
 
 def redraw(folder: str | Path) -> list["StudyResult"]:
     """Write again the study whose folder this is, or every study under an `out` or `results` folder."""
-    results, only = _find_store(folder)
+    results, only = find_store(folder)
     notes = mend(results)
     with open_store(results) as store:
         records = [record for name, record in store.studies().items() if only in (None, name)]
@@ -139,19 +146,57 @@ def redraw(folder: str | Path) -> list["StudyResult"]:
 
 
 def merge(folders: Sequence[str | Path], into: str | Path) -> list["StudyResult"]:
-    """Join the stores under several `out` folders into another, and write its studies."""
-    results = Path(into).expanduser().resolve() / "results"
-    merge_stores([_find_store(folder)[0] for folder in folders], results)
-    return redraw(results)
+    """Join the stores under several `out` folders into another, and write its studies.
+
+    A folder without a store, as a job leaves that died early, is passed over with a note.
+    """
+    from knockbench.report.studies.ownership import check_folder
+
+    results, sources, notes = Path(into).expanduser().resolve() / "results", [], []
+    for folder in folders:
+        try:
+            sources.append(find_store(folder)[0])
+        except InputError:
+            notes.append(f"{folder} holds no stored results.")
+    records = joined_records(sources, results)
+    if not sources or (notes and not any(record.get("shards") for record in records.values())):
+        raise InputError(f"{notes[0]} Give the `out` of each run; nothing was merged")
+    for name in records:
+        check_folder(results / name)
+    merge_stores(sources, results, records)
+    with open_store(results) as store:
+        return [_write(store, record, results, notes) for record in records.values()]
 
 
 def warning_lines(result: "StudyResult") -> list[str]:
     """The plugins' commonest warnings, each once."""
-    rows = result.warnings.head(10).to_dict("records")
+    rows = result.warnings.head(_SHOWN).to_dict("records")
     return ["{method} warned in {count} replications: {warning}".format(**row) for row in rows]
 
 
-def _find_store(given: str | Path) -> tuple[Path, str | None]:
+def failure_lines(result: "StudyResult") -> list[str]:
+    """The commonest errors, each method's first, with the call that replays the first case of each."""
+    failed = result.replicates.dropna(subset="error").rename_axis("cell").reset_index()
+    failed["count"] = failed.groupby(["method", "error"])["cell"].transform("size")
+    errors = failed.drop_duplicates(["method", "error"]).sort_values("count", ascending=False, kind="stable")
+    errors = errors.sort_values("method", key=lambda methods: methods.duplicated(), kind="stable")
+    folder = result.folder.resolve()
+    if folder.is_relative_to(Path.cwd()):
+        folder = folder.relative_to(Path.cwd())
+    lines = []
+    for row in errors.head(_SHOWN).to_dict("records"):
+        study = json.dumps(folder.as_posix(), ensure_ascii=False)
+        lines += [
+            f"{row['method']} failed {row['count']} time{'s' * (row['count'] > 1)}: {row['error']}",
+            f"  First in replication {row['replicate']} of {row['scenario']}. To replay it: "
+            f"kb.replay({study}, cell={row['cell']}, replicate={row['replicate']})",
+        ]
+    if len(errors) > _SHOWN:
+        lines.append(f"{len(errors) - _SHOWN} more errors are in {folder / 'replicates.csv'}.")
+    return lines
+
+
+def find_store(given: str | Path) -> tuple[Path, str | None]:
     """The `results` folder that holds a store, and the study's name if `given` is one study's folder."""
     folder = Path(given).expanduser().resolve()
     for results, only in ((folder / "results", None), (folder, None), (folder.parent, folder.name)):
@@ -162,54 +207,33 @@ def _find_store(given: str | Path) -> tuple[Path, str | None]:
 
 def _write(store: Store, record: dict[str, Any], results: Path, notes: list[str]) -> "StudyResult":
     from knockbench.report.studies.outputs import StudyResult, write_study
+    from knockbench.report.studies.ownership import check_folder
     from knockbench.study.scoring.summary import summarise
 
-    home = results.resolve() / record["name"]
-    now = Snapshot([os.path.normpath(home / folder) for folder in record["folders"]])
-    stored = store.provenances(key for cell in record["cells"] for key in (cell["key"], cell["twin"]) if key)
-    if record["provenances"] is None:  # its run was cut short
-        record = record | {
-            "provenances": [number for number, text in stored.items() if not now.differing(text)]
-        }
-    used = [stored[number] for number in record["provenances"] if number in stored]
-    stale = {source.name for text in used for source in now.differing(text)}
-    stale |= {
-        Path(path).name
-        for path, was in record["files"].items()
-        if file_digest(os.path.normpath(home / path)) != was
-    }
-    if stale:
-        notes = [
-            *notes,
-            f"These results no longer match the code: {_some(stale)} changed. Run the study again.",
-        ]
-    result = StudyResult(**vars(summarise(store, record, results, list(notes))))
+    check_folder(results / record["name"], with_plots=False)  # those were checked before the study was stored
+    record, found = review(store, record, results.resolve() / record["name"])
+    result = StudyResult(**vars(summarise(store, record, results, [*notes, *found])))
     write_study(result)
     return result
 
 
-def _some(names: Iterable[str]) -> str:
-    listed = sorted(names)
-    return ", ".join(listed[:_NAMED]) + (f" and {len(listed) - _NAMED} more" if len(listed) > _NAMED else "")
-
-
 @contextmanager
-def _progress(
+def progress(
     name: str, show: bool
 ) -> Iterator[tuple[Callable[[int], None], Callable[[Iterable[Result]], None]]]:
-    from rich import progress
+    from rich import progress as bars
     from rich.console import Console
 
     columns = (
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TimeElapsedColumn(),
-        progress.TimeRemainingColumn(),
-        progress.TextColumn("left, {task.fields[failed]} failed"),
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeElapsedColumn(),
+        bars.TimeRemainingColumn(),
+        bars.TextColumn("left, {task.fields[failed]} failed"),
     )
     options: dict[str, Any] = {"refresh_per_second": 2, "speed_estimate_period": 3600}
-    bar = progress.Progress(*columns, console=Console(stderr=True), disable=not show, **options)
+    bar = bars.Progress(*columns, console=Console(stderr=True), disable=not show, **options)
     task, total, failed = bar.add_task(name, failed=0), 0, 0
 
     def expect(count: int) -> None:

@@ -1,4 +1,4 @@
-"""The commands `run`, `list`, `report` and `merge`."""
+"""The commands `run`, `list`, `report`, `merge` and `archive`."""
 
 import argparse
 import sys
@@ -12,9 +12,10 @@ if TYPE_CHECKING:
 KEYS = """keys:
   scenarios=[..]  methods=[..]  amplitudes=[..]  replications  fdr  seed  jobs  name  out  time_limit
   scenario.KEY (such as n, p, k or rho)  method.NAME.KEY  runner=dask  runner.address  tolerance  precision
-  metrics=[..]  replication_range=[a,b]  figure.KEY  table.KEY  +methods=NAME  ~methods=NAME  ~KEY
-A comma list is a sweep: scenario.rho=0,0.3,0.6"""
-_SHOWN_FAILURES = 10
+  metrics=[..]  figure.KEY  table.KEY  shard=I/N  replication_range=[a,b]
+  +methods=NAME  ~methods=NAME  ~KEY
+A comma list is a sweep: scenario.rho=0,0.3,0.6
+To change one factor at a time: vary.scenario.n=100,200,400"""
 
 
 def add_commands(commands: Any) -> None:
@@ -44,10 +45,16 @@ def add_commands(commands: Any) -> None:
     reports.add_argument("folder", metavar="DIR", help="a study's results/NAME, or an `out` for all of them")
     reports.set_defaults(func=_report, takes_keys=False)
 
-    merges = commands.add_parser("merge", help="join the results of several machines")
+    merges = commands.add_parser("merge", help="join the results of several machines or shards")
     merges.add_argument("folders", metavar="DIR", nargs="+", help="the `out` of each machine's run")
     merges.add_argument("--into", metavar="OUT", required=True, help="the `out` that is to hold them all")
     merges.set_defaults(func=_merge, takes_keys=False)
+
+    archives = commands.add_parser("archive", help="pack a study, to redraw and rerun it elsewhere")
+    archives.add_argument("folder", metavar="DIR", help="the study's results/NAME")
+    archives.add_argument("--into", metavar="FILE", help="the zip file to write (default: NAME.zip)")
+    archives.add_argument("--with-data", action="store_true", help="also pack the tables that scenarios name")
+    archives.set_defaults(func=_archive, takes_keys=False)
 
 
 def run(
@@ -73,9 +80,10 @@ def run(
         print(note, file=sys.stderr)
     stored = sum(len(each.held) for each in missing)
     fewest, most = (extreme(len(each.wanted) for each in missing) for extreme in (min, max))
+    shard = ", shard {} of {}".format(*plan.study.shard) if plan.study.shard else ""
     replications = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
     print(
-        f"{plan.study.name}: {len(missing):,} cells x {replications} replications; "
+        f"{plan.study.name}{shard}: {len(missing):,} cells x {replications} replications; "
         f"{stored:,} results are stored, {sum(map(len, missing)):,} to compute"
         + (", and more if the precision needs them" if plan.study.precision else ""),
         flush=True,
@@ -85,9 +93,10 @@ def run(
         return 0
     try:
         result = carry_out(plan, record, [], show_progress=True)
-        _show(result)
-        whole = len(plan.study.replication_range) == plan.study.replications
-        return int(bool(result.failed or (whole and result.lacking)))
+        show(result)
+        own_failures = result.replicates.dropna(subset="error")["replicate"]
+        failed = any(replicate in plan.study.replication_range for replicate in own_failures.tolist())
+        return int(failed or bool(result.lacking and any(still_missing(plan).values())))
     except KeyboardInterrupt:
         print("Finished results are stored; the same command continues from there.", file=sys.stderr)
         raise
@@ -117,7 +126,7 @@ def _report(args: argparse.Namespace) -> int:
     from knockbench.api.studies import redraw
 
     for result in redraw(args.folder):
-        _show(result)
+        show(result)
     return 0
 
 
@@ -125,13 +134,21 @@ def _merge(args: argparse.Namespace) -> int:
     from knockbench.api.studies import merge
 
     for result in merge(args.folders, args.into):
-        _show(result)
+        show(result)
     return 0
 
 
-def _show(result: "StudyResult") -> None:
+def _archive(args: argparse.Namespace) -> int:
+    from knockbench.api.archive import archive
+
+    for line in archive(args.folder, args.into, args.with_data):
+        print(line)
+    return 0
+
+
+def show(result: "StudyResult") -> None:
     """Print the tables, and then the notes, the warnings and the failures."""
-    from knockbench.api.studies import warning_lines
+    from knockbench.api.studies import failure_lines, warning_lines
     from knockbench.report.studies import tables
     from knockbench.report.studies.outputs import plot_path
 
@@ -143,6 +160,5 @@ def _show(result: "StudyResult") -> None:
     for line in (*result.notes, *lacking, *warning_lines(result)):
         print(line, file=sys.stderr)
     if result.failed:
-        for row in tables.failures(result).head(_SHOWN_FAILURES).to_dict("records"):
-            print("{method} failed {count} times on {scenario}: {error}".format(**row), file=sys.stderr)
+        print(*failure_lines(result), sep="\n", file=sys.stderr)
         print(f"{result.failed} replications failed; the next run tries them again.", file=sys.stderr)

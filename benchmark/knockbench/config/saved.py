@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from knockbench.config.catalogue import Catalogue
-from knockbench.config.composition import as_yaml
+from knockbench.config.composition import as_yaml, read_yaml
 from knockbench.config.draft import SAVED, Draft
 from knockbench.config.entries import Entry
 from knockbench.config.interpolation import literal, unescape_text
@@ -61,6 +63,18 @@ def saved_yaml(draft: Draft, values: dict[str, Any], points: list[Point], catalo
         "methods": methods,
     }
     return as_yaml(config)
+
+
+def is_saved(path: Path, name: str) -> bool:
+    """Whether a file is the config that some release saved for the study `name`, rather than a user's own."""
+    try:
+        config = read_yaml(path)
+        spelt_out = all("settings" in entry for entry in (*config["scenarios"], *config["methods"]))
+        return (
+            spelt_out and {"config_dir", "sweep"} <= config.keys() and config["name"] in (name, literal(name))
+        )
+    except (OSError, ValueError, TypeError, KeyError, yaml.YAMLError):
+        return False
 
 
 def migrated(config: dict[str, Any], path: Path) -> dict[str, Any]:

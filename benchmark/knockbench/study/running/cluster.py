@@ -11,7 +11,7 @@ from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from knockbench.errors import InputError, one_line
+from knockbench.errors import InputError, install_command, one_line
 from knockbench.study.running import crew
 from knockbench.study.store.records import FAILED, Result, Task
 
@@ -25,7 +25,7 @@ def connected(runner: dict[str, Any], run: crew.Run, jobs: int) -> Iterator[Any]
     try:
         from distributed import Client, LocalCluster
     except ImportError:
-        raise InputError("runner=dask needs Dask: pip install 'dask[distributed]'") from None
+        raise InputError(f"runner=dask needs Dask: {install_command('dask')}") from None
 
     with ExitStack() as stack:
         # The crew's processes do the work, so a local cluster needs none of its own, nor a main guard.

@@ -7,6 +7,7 @@ one result, and a run never meets the modules that an earlier run imported, even
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import uuid4
 
+from knockbench.config.faults import own_place
 from knockbench.config.live import Live
 from knockbench.config.sources import search_path
 from knockbench.study.running.worker import OUT_OF_MEMORY, kill_group
@@ -33,6 +35,7 @@ _START = (
     "import json, sys; sys.path[:], *arguments = json.loads(sys.argv.pop()); "
     "from knockbench.study.running.worker import serve; serve(*arguments)"
 )
+_CALL = re.compile(r'File "(.*)", line (\d+) in (\S+)')
 # SIGKILL and SIGTERM, which come from outside as a rule. Windows gives the number as the exit status.
 _KILLED = (signal.SIGTERM,) if sys.platform == "win32" else (-signal.SIGKILL, -signal.SIGTERM)
 
@@ -45,6 +48,7 @@ class Run:
     path: list[str]  # the driver's import path
     time_limit: float | None
     objects: dict[str, Live] = field(default_factory=dict)  # what the user's process alone could import
+    kept: list[str] = field(default_factory=list)  # the methods' outputs that the study's metrics read
     token: str = field(default_factory=lambda: uuid4().hex)
 
 
@@ -57,13 +61,13 @@ class _Died(Exception):
 
 
 class _Worker:
-    def __init__(self, run: Run) -> None:
-        self.time_limit = run.time_limit
+    def __init__(self, run: Run, family: str) -> None:
+        self.time_limit, self.family = run.time_limit, family
         self.recipes: set[str] = set()
         self.provenances: list[str] = []  # a worker spells each out once, and then gives its place here
         path = list(dict.fromkeys([*search_path(run.folders), *run.path]))
         self.process: Any = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, json.dumps([path, os.getpid(), run.time_limit])],
+            [sys.executable, "-P", "-c", _START, json.dumps([path, os.getpid(), run.time_limit, run.kept])],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | _ENVIRONMENT,
@@ -81,12 +85,17 @@ class _Worker:
         if line.startswith(OUT_OF_MEMORY):  # which earlier tasks may have used up
             raise _Died(line.decode().strip(), blameless=True)
         if line.startswith(b"Timeout"):
-            raise _Died(f"exceeded the time limit of {self.time_limit:g} s", blameless=False)
-        if line.endswith(b"\n"):
+            raise _Died(f"exceeded the time limit of {self.time_limit:g} s{self._place()}", blameless=False)
+        if line.startswith((b"[", b"null")) and line.endswith(b"\n"):
             return json.loads(line)
-        code = self.process.wait()
+        place, code = self._place(), self.process.wait()
         how = signal.strsignal(-code) if code < 0 else f"exit status {code}"
-        raise _Died(f"the worker process crashed ({how})", blameless=code in _KILLED)
+        raise _Died(f"the worker process crashed ({how}){place}", blameless=code in _KILLED)
+
+    def _place(self) -> str:
+        """The user's line in the stack that faulthandler writes, innermost call first, at the end."""
+        calls = _CALL.findall(self.process.stdout.read().decode(errors="replace"))
+        return own_place([(file, int(line), function) for file, line, function in reversed(calls)])
 
     def result(self) -> Result:
         *fields, provenance = self.receive()
@@ -107,7 +116,10 @@ class _Worker:
 
 
 class _Crew:
-    """The workers that one process keeps for one run, one for each of its threads."""
+    """The workers that one process keeps for one run, one for each of its threads.
+
+    A thread replaces its worker when its tasks pass to another family.
+    """
 
     def __init__(self, run: Run) -> None:
         self.run = run
@@ -139,11 +151,14 @@ class _Crew:
 
     def _worker_for(self, recipe: Recipe) -> _Worker:
         """This thread's worker. The first to meet a recipe compiles, while others with its method wait."""
+        current = self.workers.get(threading.get_ident())
+        if current and current.family != recipe.family:
+            self._retire()
         with self.roster:
             if self.dismissed:
                 raise InterruptedError("the run has ended")
             if threading.get_ident() not in self.workers:
-                self.workers[threading.get_ident()] = _Worker(self.run)
+                self.workers[threading.get_ident()] = _Worker(self.run, recipe.family)
             worker, compiling = self.workers[threading.get_ident()], self.compiling[recipe.method]
         if recipe.key in worker.recipes:
             return worker

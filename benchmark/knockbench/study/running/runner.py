@@ -14,22 +14,27 @@ from knockbench.config.sources import search_path
 from knockbench.config.targets import targets
 from knockbench.errors import InputError
 from knockbench.study.running import cluster, crew
+from knockbench.study.running.families import recipes_by_cell, tasks_by_family
 from knockbench.study.running.plan import Missing, Plan
+from knockbench.study.scoring.own_measures import keep_own_measures, outputs_read
 from knockbench.study.scoring.precision import enough
 from knockbench.study.store.database import Store
-from knockbench.study.store.provenance import PACKAGE, PACKAGED, Snapshot, identity
+from knockbench.study.store.provenance import PACKAGE, PACKAGED, Snapshot, identity, kept_by
 from knockbench.study.store.records import SKIPPED, Result, Task
 
 Finished = tuple[int, dict[str, Result]]  # a replication's number, and its result in each cell
 _COMMIT_SECONDS = 0.1  # results wait this long for others, since a commit waits for the disk
 
 
-def accept_current(plan: Plan, store: Store) -> Snapshot:
-    """Have the store serve only results that the code, files and packages as they are now would give."""
-    snapshot = Snapshot(plan.folders)
+def accept_current(plan: Plan, store: Store, snapshot: Snapshot | None = None) -> Snapshot:
+    """Have the store serve only results that the code, files and packages as they are now would give.
+
+    They must also hold all that the study's metrics read.
+    """
+    now, needed = snapshot or Snapshot(plan.folders), set(outputs_read(plan))
     stored = store.provenances(plan.recipes)
-    store.accepted = {number for number, text in stored.items() if not snapshot.differing(text)}
-    return snapshot
+    store.accepted = {n for n, text in stored.items() if needed <= kept_by(text) and not now.differing(text)}
+    return now
 
 
 def find_missing(plan: Plan, store: Store, tried: dict[str, int] | None = None) -> dict[str, Missing]:
@@ -40,10 +45,30 @@ def find_missing(plan: Plan, store: Store, tried: dict[str, int] | None = None) 
         if study.precision:
             stop = enough(store.results(cell.key, stop), study.precision, stop)
         stops |= {each.key: max(stop, stops[each.key]) for each in (cell, cell.twin) if each}
-    spans = {
-        key: range((tried or {}).get(key, study.replication_range.start), stop) for key, stop in stops.items()
-    }
+    own = study.replication_range
+    spans = {key: range((tried or {}).get(key, own.start), stop, own.step) for key, stop in stops.items()}
     return {key: Missing(span, store.held(key, span)) for key, span in spans.items()}
+
+
+def compute(
+    plan: Plan,
+    store: Store,
+    record: dict[str, Any],
+    expect: Callable[[int], None] = lambda count: None,
+    done: Callable[[Iterable[Result]], None] = lambda results: None,
+) -> tuple[dict[str, Any], list[str]]:
+    """Record a study, `complete` it and run its metrics. Returns its final record, and what changed."""
+    snapshot = accept_current(plan, store)
+    store.record(record)
+    store.forget_stale_measures(plan.study.name)
+    changed = complete(plan, store, snapshot, expect, done)
+    # Other drivers, such as a job array's, may share the store. The last to end records all their results.
+    with store.db:
+        store.db.execute("BEGIN IMMEDIATE")
+        accept_current(plan, store, snapshot)
+        store.record(record := record | {"provenances": sorted(store.accepted)})
+    keep_own_measures(plan, store)
+    return record, changed
 
 
 def complete(
@@ -52,19 +77,20 @@ def complete(
     snapshot: Snapshot,
     expect: Callable[[int], None] = lambda count: None,
     done: Callable[[Iterable[Result]], None] = lambda results: None,
+    workers: "Workers | None" = None,
 ) -> list[str]:
     """Compute and store the missing results. `expect` hears how many are to come, and `done` of each task's.
 
     Returns the names of what changed meanwhile. Results of its other version are stored, not served.
     """
     with ExitStack() as stack:
-        run = _Run(plan, store, snapshot, stack)
+        run = _Run(plan, store, snapshot, workers or stack.enter_context(Workers(plan)))
         run.check_skips()
         tried: dict[str, int] = {}
         while any((missing := find_missing(plan, store, tried)).values()):
             expect(sum(map(len, missing.values())))
             with _writer(store) as write:
-                for finished in run.perform(plan.tasks(missing)):
+                for finished in run.workers.perform(tasks_by_family(plan, missing)):
                     write(finished)
                     run.accept(finished[1].values())
                     done(finished[1].values())
@@ -73,22 +99,23 @@ def complete(
 
 
 class _Run:
-    """A plan's workers, which start when they are first needed."""
+    """What one call of `complete` has learnt of the code that its results ran."""
 
-    def __init__(self, plan: Plan, store: Store, snapshot: Snapshot, stack: ExitStack) -> None:
-        self.plan, self.store, self.snapshot, self.stack = plan, store, snapshot, stack
+    def __init__(self, plan: Plan, store: Store, snapshot: Snapshot, workers: "Workers") -> None:
+        self.plan, self.store, self.snapshot, self.workers = plan, store, snapshot, workers
         self.judged: set[str] = set()
         self.changed: set[str] = set()
 
     def check_skips(self) -> None:
         """Try one skipped replication of each cell again: a package or a folder may have come since."""
-        tasks: dict[tuple[str, int], Task] = {}
+        tasks: dict[tuple[str, str, int], Task] = {}
         reasons = {}
-        for key, recipe in self.plan.recipes.items():
+        for key, recipe in recipes_by_cell(self.plan).items():
             if skip := self.store.first_skip(key):
                 replicate, reasons[key] = skip
-                tasks.setdefault((recipe.key, replicate), Task(recipe, replicate, [])).cells.append(key)
-        for _, results in self.perform(tasks.values()) if tasks else ():
+                task = tasks.setdefault((recipe.family, recipe.key, replicate), Task(recipe, replicate, []))
+                task.cells.append(key)
+        for _, results in self.workers.perform(tasks[each] for each in sorted(tasks)) if tasks else ():
             for key, result in results.items():
                 if (result.status, result.message) != (SKIPPED, reasons[key]):
                     self.store.forget_skips(key)
@@ -107,27 +134,36 @@ class _Run:
                     f"the cluster's workers have another version of {installed[0]} than this machine"
                 )
 
+
+class Workers(ExitStack):
+    """A plan's workers, which start when they are first needed, and end with the `with` block.
+
+    They can serve further plans that have the same folders, live objects, metrics and runner.
+    """
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__()
+        self.plan = plan
+
     @cached_property
     def perform(self) -> Callable[[Iterable[Task]], Iterator[Finished]]:
         """Gives the results of tasks as they come."""
         from joblib import Parallel, cpu_count, delayed
 
-        study, folders, stack = self.plan.study, self.plan.folders, self.stack
+        study, folders = self.plan.study, self.plan.folders
         named = targets([spec.settings for cell in self.plan.cells for spec in (cell.method, cell.scenario)])
         objects = {target: live.OBJECTS[target] for target in named if target in live.OBJECTS}
-        run, jobs = (
-            crew.Run(folders, search_path(folders), study.time_limit, objects),
-            study.jobs or cpu_count(),
-        )
+        run = crew.Run(folders, search_path(folders), study.time_limit, objects, outputs_read(self.plan))
+        jobs = study.jobs or cpu_count()
         if study.runner["backend"] == "dask":
-            client = stack.enter_context(cluster.connected(study.runner, run, jobs))
+            client = self.enter_context(cluster.connected(study.runner, run, jobs))
             return partial(cluster.perform_all, client, run, study.runner["wait"])
-        stack.enter_context(warnings.catch_warnings())
+        self.enter_context(warnings.catch_warnings())
         warnings.filterwarnings("ignore", r"\d+ tasks", module="joblib")  # its count of those in flight
-        stack.callback(crew.dismiss, run)
-        parallel = stack.enter_context(Parallel(jobs, "threading", return_as="generator_unordered"))
+        self.callback(crew.dismiss, run)
+        parallel = self.enter_context(Parallel(jobs, "threading", return_as="generator_unordered"))
         perform = delayed(crew.perform)
-        return lambda tasks: stack.enter_context(closing(parallel(perform(run, task) for task in tasks)))
+        return lambda tasks: self.enter_context(closing(parallel(perform(run, task) for task in tasks)))
 
 
 @contextmanager

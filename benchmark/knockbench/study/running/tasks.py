@@ -1,30 +1,30 @@
 """What a task computes: the data, the method's selection, and its score."""
 
 import math
-import traceback
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
-from time import perf_counter
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from knockbench.arrays import IntArray
+from knockbench.config.faults import describe
 from knockbench.config.names import seed_name
-from knockbench.config.targets import instantiate, is_packaged, locate, targets
+from knockbench.config.targets import instantiate, is_packaged, locate, strings, targets
 from knockbench.contract.adapter import as_method
 from knockbench.contract.results import Selection
 from knockbench.data.columns import standardise
 from knockbench.data.design import Design
 from knockbench.data.outcome_types import as_outcome
 from knockbench.data.outcomes import Outcome
-from knockbench.errors import InputError, NotApplicable, one_line
+from knockbench.errors import NotApplicable, one_line
 from knockbench.methods import interface
-from knockbench.simulate.data import Sample, draw_design, draw_outcome
+from knockbench.simulate.data import Observed, Sample, draw_design, draw_outcome
 from knockbench.study.running.seeds import stream
+from knockbench.study.running.stopwatch import Times, timed
 from knockbench.study.scoring.score import score, signed
 from knockbench.study.store.records import FAILED, SKIPPED, Case, Recipe, Result
 
@@ -49,9 +49,10 @@ class Simulator:
 
     def design(self, recipe: Recipe, replicate: int) -> Design:
         """A replication's covariates, as the methods get them."""
-        return self._sample(recipe, replicate).design
+        return self.sample(recipe, replicate).design
 
-    def _sample(self, recipe: Recipe, replicate: int) -> Sample:
+    def sample(self, recipe: Recipe, replicate: int) -> Sample:
+        """A replication's draw of the covariates."""
         wanted = (recipe.covariates, recipe.seed, replicate)
         if self._latest is None or self._latest[0] != wanted:
             self._latest = None  # free the old matrix first
@@ -62,7 +63,7 @@ class Simulator:
 
     def outcome(self, recipe: Recipe, replicate: int, case: Case) -> tuple[Outcome, IntArray, IntArray]:
         """A data set's outcome, its true columns and their signs."""
-        sample = self._sample(recipe, replicate)
+        sample = self.sample(recipe, replicate)
         signal, outcome = self.part(case.signal, recipe.seed), self.part(case.outcome, recipe.seed)
         rng = stream(recipe.seed, "outcome", case.scenario, case.amplitude, replicate)
         return draw_outcome(sample, signal, outcome, case.amplitude, rng)
@@ -116,14 +117,15 @@ def setback(error: BaseException, in_data: bool = False) -> Result:
         raise error
     if isinstance(error, NotApplicable):
         return Result(SKIPPED, one_line(error))
-    frames = [
-        (Path(frame.f_code.co_filename), line) for frame, line in traceback.walk_tb(error.__traceback__)
-    ]
-    file, line = [each for each in frames if each[0] != Path(__file__).parents[1] / "store" / "tracing.py"][
-        -1
-    ]
-    place = "" if isinstance(error, InputError) else f" ({file.name}, line {line})"
-    return Result(FAILED, ("cannot build the data set: " if in_data else "") + one_line(error)[:500] + place)
+    return Result(FAILED, ("cannot build the data set: " if in_data else "") + describe(error))
+
+
+def rehearsal_key(recipe: Recipe) -> str:
+    """Recipes with one key run the same kernels, so a worker rehearses only the first of them."""
+    n, p = (recipe.covariates.get(size) for size in ("n", "p"))
+    wide = isinstance(n, int) and isinstance(p, int) and p >= n
+    outcomes = sorted({case.outcome["_target_"] for case in recipe.cases.values()})
+    return repr([recipe.settings, list(strings(recipe.covariates)), wide, outcomes])
 
 
 def rehearse(simulator: Simulator, recipe: Recipe) -> None:
@@ -131,15 +133,17 @@ def rehearse(simulator: Simulator, recipe: Recipe) -> None:
     if not is_packaged(recipe.settings):
         return
     with suppress(*FAULTS), warnings.catch_warnings(action="ignore"):
-        whole = simulator.design(recipe, 0)
-        n, p = whole.X.shape
+        sample = simulator.sample(recipe, 0)
+        n, p = sample.design.X.shape
+        rows = min(n, 60) if sample.y is None else n  # a real outcome goes with all the rows
         columns = np.clip(math.ceil(60 * p / n), 12, 64)  # the shape decides which kernels run
-        design = whole.take(np.arange(min(n, 60)), np.arange(min(p, columns)))
+        design = sample.design.take(np.arange(rows), np.arange(min(p, columns)))
         cases = {case.outcome["_target_"]: case for case in recipe.cases.values()}
         prepared = Prepared(recipe, 0, design, next(iter(cases.values())).fdr)
         eta = standardise(np.nan_to_num(design.X[:, :1]))[:, 0]
         for case in cases.values():
-            y = simulator.part(case.outcome, recipe.seed)(eta, stream("rehearsal"))
+            outcome = simulator.part(case.outcome, recipe.seed)
+            y = sample.y if isinstance(outcome, Observed) else outcome(eta, stream("rehearsal"))
             prepared.select(case._replace(fdr=prepared.fdr), as_outcome(y, codes=False))
 
 
@@ -147,15 +151,22 @@ class Replication:
     """One task in progress: a method on one matrix of covariates, for one case after another.
 
     `clock` is told the seconds that the method has used whenever it starts, and None whenever it stops.
+    `kept` names the method's outputs that the results are to hold in full.
     """
 
     def __init__(
-        self, simulator: Simulator, recipe: Recipe, replicate: int, clock: Callable[[float | None], None]
+        self,
+        simulator: Simulator,
+        recipe: Recipe,
+        replicate: int,
+        clock: Callable[[float | None], None],
+        kept: Collection[str],
     ) -> None:
         self.simulator, self.recipe, self.replicate, self.clock = simulator, recipe, replicate, clock
+        self.kept = kept
         self.prepared: Prepared | Result | None = None  # a Result if the method could not be prepared
-        self.fdr, self.preparing = math.nan, 0.0
-        self.fits: dict[str, tuple[Selection, float]] = {}  # by data set, where one fit serves every target
+        self.fdr, self.preparing = math.nan, Times()
+        self.fits: dict[str, tuple[Selection, Times]] = {}  # by data set, where one fit serves every target
 
     def prepare(self, fdr: float) -> Prepared | Result:
         """The method prepared for a target, or the skip or failure that came of trying."""
@@ -164,9 +175,8 @@ class Replication:
             self.prepared, self.fdr, design = None, fdr, None
             try:
                 design = self.simulator.design(self.recipe, self.replicate)
-                self.prepared, self.preparing = self._timed(
-                    0.0, Prepared, self.recipe, self.replicate, design, fdr
-                )
+                first_stage = partial(Prepared, self.recipe, self.replicate, design, fdr)
+                self.prepared, self.preparing = self._timed(first_stage, Times())
             except FAULTS as error:
                 self.prepared = setback(error, in_data=design is None)
         assert self.prepared is not None
@@ -179,27 +189,27 @@ class Replication:
             return prepared
         try:
             y, truth, signs = self.simulator.outcome(self.recipe, self.replicate, case)
-            selection, seconds = self._selection(prepared, case, y)
-            design = self.simulator.design(self.recipe, self.replicate)
-            return signed(score(selection, truth, design, seconds), selection, signs, design, y)
+            selection, times = self._selection(prepared, case, y)
+            sample = self.simulator.sample(self.recipe, self.replicate)
+            result = score(selection, truth, sample.scored, times.wall, self.kept)
+            return signed(result._replace(cpu_seconds=times.cpu), selection, signs, sample.design, y)
         except FAULTS as error:
             return setback(error, in_data=y is None)
 
-    def _selection(self, prepared: Prepared, case: Case, y: Outcome) -> tuple[Selection, float]:
+    def _selection(self, prepared: Prepared, case: Case, y: Outcome) -> tuple[Selection, Times]:
         data_set = repr(case._replace(fdr=0))
         if data_set in self.fits:
-            found, seconds = self.fits[data_set]
+            found, times = self.fits[data_set]
             if (again := prepared.retargeted(found, case.fdr)) is not None:
-                return again, seconds
-        fit = self._timed(self.preparing, prepared.select, case, y)
-        if prepared.method.one_fit:
+                return again, times
+        fit = self._timed(partial(prepared.select, case, y), self.preparing)
+        if prepared.method.one_fit and "details" not in self.kept:  # details belong to one target
             self.fits[data_set] = fit
         return fit
 
-    def _timed(self, used: float, function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
-        self.clock(used)
-        start = perf_counter()
+    def _timed(self, call: Callable[[], Any], used: Times) -> tuple[Any, Times]:
+        self.clock(used.wall)
         try:
-            return function(*arguments), used + perf_counter() - start
+            return timed(call, used)
         finally:
             self.clock(None)

@@ -14,7 +14,7 @@ from typing import Any, BinaryIO
 from knockbench.config import live
 from knockbench.errors import one_line
 from knockbench.study.store.provenance import recent_digest
-from knockbench.study.store.records import FAILED, Case, Recipe, Result
+from knockbench.study.store.records import FAILED, RANKED, Case, Recipe, Result
 from knockbench.study.store.tracing import Tracer
 
 IDLE_SECONDS = 30  # on a cluster, nothing else tells a worker that the driver is gone
@@ -24,8 +24,8 @@ _MOST_WARNINGS = 5  # kept of one result, so that a loop that warns cannot fill 
 _PR_SET_PDEATHSIG = 1
 
 
-def serve(parent: int, time_limit: float | None) -> None:
-    """Answer requests until the parent closes the pipe or dies."""
+def serve(parent: int, time_limit: float | None, kept: list[str]) -> None:
+    """Answer requests until the parent closes the pipe or dies. `kept` names the outputs to keep in full."""
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # what a plugin prints must not enter the replies
@@ -36,7 +36,8 @@ def serve(parent: int, time_limit: float | None) -> None:
     if sys.platform == "linux":  # that thread cannot run while a kernel holds the interpreter
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
-    desk = _Desk(replies, time_limit)
+    faulthandler.enable(replies, all_threads=False)  # a crash then says at which line
+    desk = _Desk(replies, time_limit, kept)
     for line in requests:
         idle_since.clear()
         try:
@@ -51,14 +52,15 @@ def serve(parent: int, time_limit: float | None) -> None:
 class _Desk:
     """What a worker keeps between requests."""
 
-    def __init__(self, replies: BinaryIO, time_limit: float | None) -> None:
-        self.replies, self.time_limit = replies, time_limit
+    def __init__(self, replies: BinaryIO, time_limit: float | None, kept: list[str]) -> None:
+        self.replies, self.time_limit, self.kept = replies, time_limit, kept
         self.tracer = Tracer()
         self.tracer.install()
         from knockbench.study.running import tasks
 
         self.tasks, self.simulator = tasks, tasks.Simulator()
         self.recipes: dict[str, Recipe] = {}
+        self.rehearsed: set[str] = set()
         self.told: dict[str, int] = {}
         self.warned: list[str] = []
         warnings.simplefilter("always", append=True)  # after the filters that ignore some
@@ -72,12 +74,14 @@ class _Desk:
         live.OBJECTS.update({target: live.Live(*each) for target, each in objects.items()})
 
     def _learn(self, sent: list[Any], rehearse: bool) -> None:
-        *fields, cases = sent
-        recipe = Recipe._make([*fields, {cell: Case(*case) for cell, case in cases.items()}])
+        recipe = Recipe(*sent)
+        recipe = recipe._replace(cases={cell: Case(*case) for cell, case in recipe.cases.items()})
         self.recipes[recipe.key] = recipe
-        self.tracer.begin(recipe.settings)
+        parts = [part for case in recipe.cases.values() for part in (case.signal, case.outcome)]
+        self.tracer.expect([recipe.settings, recipe.covariates, *parts], recipe.files)
         self.tasks.load(recipe.settings)
-        if rehearse:
+        if rehearse and (key := self.tasks.rehearsal_key(recipe)) not in self.rehearsed:
+            self.rehearsed.add(key)
             self._clock(-COMPILE_SECONDS)
             self.tasks.rehearse(self.simulator, recipe)
             self._clock(None)
@@ -86,19 +90,19 @@ class _Desk:
     def _run(self, key: str, replicate: int, cells: list[str]) -> None:
         """Reply None once the method is prepared, and then with each cell's result."""
         recipe = self.recipes[key]
-        self.tracer.begin(recipe.settings)
-        replication = self.tasks.Replication(self.simulator, recipe, replicate, self._clock)
+        self.tracer.begin()
+        replication = self.tasks.Replication(self.simulator, recipe, replicate, self._clock, self.kept)
         replication.prepare(recipe.cases[cells[0]].fdr)
         self._reply(None)
         of_all, self.warned = self.warned, []
         for cell in cells:
-            case = recipe.cases[cell]
-            result = replication.result(case)
-            for path, state in recipe.files.items():
-                if recent_digest(path) != state:
-                    result = Result(FAILED, f"{path} changed while the study ran")
-            parts = [recipe.settings, recipe.covariates, case.signal, case.outcome]
-            provenance = "" if result.status == FAILED else self.tracer.provenance(parts)
+            result = replication.result(recipe.cases[cell])
+            with self.tracer.paused():
+                for path, state in recipe.files.items():
+                    if recent_digest(path) != state:
+                        result = Result(FAILED, f"{path} changed while the study ran")
+            whole = sorted({*self.kept, "ranking"}) if result.p <= RANKED else self.kept
+            provenance = "" if result.status == FAILED else self.tracer.provenance(whole)
             warned, self.warned = "\n".join(dict.fromkeys([*of_all, *self.warned])), []
             result = result._replace(message=_storable(result.message), warnings=_storable(warned))
             self._reply([*result[:-1], self.told.get(provenance, provenance)])
@@ -138,7 +142,11 @@ def _start_sweeper(replies: BinaryIO) -> None:
             os.dup2(0, pipe, inheritable=False)
 
     os.register_at_fork(after_in_child=let_go)
-    if os.fork() == 0:
+    if child := os.fork():
+        os.waitpid(child, 0)
+    elif os.fork():  # the sweeper is a grandchild, so that any child of a worker is a plugin's program
+        os._exit(0)
+    else:
         os.closerange(1, 3)
         os.read(ended, 1)
         kill_group(os.getpgrp())

@@ -1,5 +1,7 @@
 """What is kept of a selection, once it is held against the truth."""
 
+import zlib
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -9,13 +11,14 @@ from knockbench.contract.results import Selection
 from knockbench.data.design import Design
 from knockbench.data.outcomes import Outcome
 from knockbench.errors import InputError
-from knockbench.study.store.records import DONE, Result
+from knockbench.study.store.encoding import encode
+from knockbench.study.store.records import DONE, RANKED, Result
 
-RANKED = 100  # columns kept of a ranking, in about 500 bytes; the ranks of the true ones are kept in any case
 
-
-def score(selection: Selection, truth: IntArray, design: Design, seconds: float) -> Result:
-    """Count the findings.
+def score(
+    selection: Selection, truth: IntArray, design: Design, seconds: float, kept: Collection[str] = ()
+) -> Result:
+    """Count the findings, and keep in full those of the ranking, scores and details that are in `kept`.
 
     A group is selected if any member is, and a group or a set true if any member is.
     """
@@ -35,7 +38,7 @@ def score(selection: Selection, truth: IntArray, design: Design, seconds: float)
         discoveries=len(found),
         true_discoveries=len(found & real),
         signals=len(real),
-        grouped=groups is not None,
+        grouped=0 if groups is None else _partition(unit),
         p=p,
         selected=selection.selected.tolist(),
         truth=truth.tolist(),
@@ -43,7 +46,8 @@ def score(selection: Selection, truth: IntArray, design: Design, seconds: float)
         true_sets=len(true_sets),
         set_credit=sum(1 / len(members) for members in true_sets),
         sets=[columns.tolist() for columns in selection.sets],
-        **_ranked(selection, unit, sorted(real)),
+        outputs=_outputs(selection, kept),
+        **_ranked(selection, unit, sorted(real), p if "ranking" in kept else RANKED),
     )
 
 
@@ -83,7 +87,22 @@ def _effects(design: Design, y: Outcome, selected: IntArray) -> FloatArray:
     return slopes[: len(selected)]
 
 
-def _ranked(selection: Selection, unit: IntArray, real: list[int]) -> dict[str, Any]:
+def _partition(unit: IntArray) -> int:
+    """A number above 0 that is the same for the same groups, whatever their labels."""
+    first_members = np.unique(unit, return_index=True)[1]
+    return 1 + zlib.crc32(first_members[unit].astype("<i8").tobytes()) % (2**31 - 1)
+
+
+def _outputs(selection: Selection, kept: Collection[str]) -> str:
+    """The details include the selection's single numbers, such as its threshold, where it has them."""
+    numbers = {name: getattr(selection, name) for name in ("threshold", "table_p_value", "converged")}
+    details = {name: value for name, value in numbers.items() if value is not None} | dict(selection.details)
+    offered = {"scores": selection.scores, "details": details}
+    outputs = {name: value for name, value in offered.items() if name in kept}
+    return encode(outputs) if outputs else ""
+
+
+def _ranked(selection: Selection, unit: IntArray, real: list[int], most: int) -> dict[str, Any]:
     """The head of the ranking, and the true variables' ranks. A tie takes the worst of its ranks."""
     scores = selection.scores
     if scores is None and selection.p_values is not None:
@@ -91,7 +110,7 @@ def _ranked(selection: Selection, unit: IntArray, real: list[int]) -> dict[str, 
     if scores is None:
         return {}
     scores = np.where(np.isnan(scores), -np.inf, scores)
-    head = np.argsort(-scores, kind="stable")[:RANKED]
+    head = np.argsort(-scores, kind="stable")[:most]
     best = np.full(unit.max() + 1, -np.inf)
     np.maximum.at(best, unit, scores)
     ranks = len(best) - np.searchsorted(np.sort(best), best[real])

@@ -4,10 +4,12 @@ The file uses SQLite's rollback journal, since the write-ahead log does not work
 """
 
 import json
+import random
 import sqlite3
 import sys
+import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -15,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from knockbench.errors import InputError
-from knockbench.study.store import schema
+from knockbench.study.store import encoding, schema
 from knockbench.study.store.provenance import identity
 from knockbench.study.store.records import DONE, FAILED, SKIPPED, Result
 
@@ -25,7 +27,9 @@ _ROW = np.dtype(
     [("replicate", int), ("provenance", int), ("status", object), ("message", object), ("warnings", object)]
     + [("seconds", float), ("set_credit", float)]
     + [(name, np.int32) for name in _COUNTS]
+    + [("cpu_seconds", float)]  # NaN in a failure, a skip, or a result of version 0.2 or earlier
 )
+_WAIT_SECONDS = 600  # for another driver, which may be migrating a large store
 
 
 class StoreError(OSError):
@@ -63,17 +67,26 @@ class Store:
 
     def results(self, cell: str, replications: int) -> np.ndarray:
         """A cell's results without their positions, as a structured array in order of replication."""
-        rows = self._served(", ".join(["", *(_ROW.names or ())[3:]]), cell, replications)
+        columns = ["", *(_ROW.names or ())[3:-1], "json_extract(lists, '$.cpu_seconds')"]
+        rows = self._served(", ".join(columns), cell, replications)
         return np.fromiter(((*row[:2], *map(sys.intern, row[2:5]), *row[5:]) for row in rows), _ROW)
 
     def details(self, cell: str, replications: int) -> dict[int, dict[str, Any]]:
         """Each completed replication's `p`, and its lists of positions, ranks and signs."""
-        rows = self._served(", p, lists", cell, replications)
-        return {
-            replicate: {"p": p} | {name: [] for name in schema.LISTS} | json.loads(lists)
-            for replicate, _, status, p, lists in rows
-            if status == DONE
-        }
+        return {replicate: lists for replicate, lists, _ in self._completed(cell, replications)}
+
+    def with_outputs(self, cell: str, replications: int) -> Iterator[tuple[int, dict[str, Any]]]:
+        """Like `details`, one at a time, with the method's own `scores` and `details` if they were kept."""
+        for replicate, lists, outputs in self._completed(cell, replications):
+            yield replicate, lists | (encoding.decode(outputs) if outputs else {})
+
+    def _completed(self, cell: str, replications: int) -> Iterator[tuple[int, dict[str, Any], str]]:
+        """The rows are fetched first, since an open query would keep other drivers from writing."""
+        for replicate, _, status, p, text in list(self._served(", p, lists", cell, replications)):
+            if status == DONE:
+                stored = json.loads(text)
+                lists = {name: stored.get(name, []) for name in schema.LISTS}
+                yield replicate, {"p": p} | lists, stored.get("outputs", "")
 
     def first_skip(self, cell: str) -> tuple[int, str] | None:
         """A cell's first skipped replication, with the reason."""
@@ -101,11 +114,22 @@ class Store:
         return {name: json.loads(text) for name, text in self.db.execute("SELECT name, record FROM studies")}
 
     def keep_measures(self, study: str, values: Iterable[tuple[str, str, int, float]]) -> None:
-        """Replace what a study's own metrics gave, by metric, cell and replication."""
-        rows = [(study, *each) for each in values if not np.isnan(each[-1])]
+        """Replace what a study's own metrics gave, by metric, cell and replication. NaN is not stored."""
+        rows = [(study, *each) for each in values]
+        forget = "DELETE FROM measures WHERE study = ? AND metric = ? AND cell = ? AND replicate = ?"
         with self.db:
-            self.db.execute("DELETE FROM measures WHERE study = ?", (study,))
-            schema.insert(self.db, "measures", rows)
+            self.db.executemany(forget, [row[:-1] for row in rows])
+            schema.insert(self.db, "measures", [row for row in rows if not np.isnan(row[-1])])
+
+    def forget_stale_measures(self, study: str) -> None:
+        """Drop what a study's own metrics gave on results that are no longer served."""
+        accepted = ", ".join(map(str, self.accepted))
+        with self.db:
+            self.db.execute(
+                "DELETE FROM measures WHERE study = ? AND NOT EXISTS (SELECT 1 FROM results WHERE "
+                f"cell = measures.cell AND replicate = measures.replicate AND provenance IN ({accepted}))",
+                (study,),
+            )
 
     def measures(self, study: str, metric: str, cell: str) -> dict[int, float]:
         """What one of a study's own metrics gave in a cell, by replication."""
@@ -132,19 +156,45 @@ def open_store(results: Path, write: bool = True) -> Iterator[Store]:
     path = results / FILE_NAME
     if write:
         results.mkdir(parents=True, exist_ok=True)
-    with store_errors(path), closing(connect(path if write or path.exists() else ":memory:")) as db:
+    with store_errors(path), closing(_current(path, write)) as db:
+        yield Store(db)
+
+
+def _current(path: Path, write: bool) -> sqlite3.Connection:
+    """A connection to the store in the present format: to a migrated copy, if it must not be written.
+
+    Format 1 has a write-ahead log, which SQLite gives up only when no one else has the file open, and it
+    does not wait for that. So each driver lets go of the file and tries again.
+    """
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while True:
+        try:
+            return _opened(path, write)
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+        time.sleep(random.SystemRandom().uniform(0.01, 0.2))
+
+
+def _opened(path: Path, write: bool) -> sqlite3.Connection:
+    with ExitStack() as on_error:
+        db = on_error.enter_context(closing(connect(path if write or path.exists() else ":memory:")))
         found = schema.format_of(db)
         if found > schema.FORMAT:
             raise InputError(f"{path} has format {found}, but this knockbench reads format {schema.FORMAT}")
-        with closing(db if write or found == schema.FORMAT else _copy(db)) as current:
-            if found != schema.FORMAT:
-                schema.upgrade(current)
-            yield Store(current)
+        if found < schema.FORMAT:
+            if not write:
+                with closing(db) as original:
+                    db = on_error.enter_context(closing(connect(":memory:")))
+                    original.backup(db)
+            schema.upgrade(db)
+        on_error.pop_all()
+        return db
 
 
 def connect(path: str | Path) -> sqlite3.Connection:
     """A connection that waits for other drivers, and that the thread which commits results can use too."""
-    return sqlite3.connect(path, timeout=120, check_same_thread=False)
+    return sqlite3.connect(path, timeout=_WAIT_SECONDS, check_same_thread=False)
 
 
 @contextmanager
@@ -154,9 +204,3 @@ def store_errors(path: Path) -> Iterator[None]:
         yield
     except sqlite3.Error as error:
         raise StoreError(f"cannot use {path}: {error}. Nothing that it holds was removed") from None
-
-
-def _copy(db: sqlite3.Connection) -> sqlite3.Connection:
-    copy = connect(":memory:")
-    db.backup(copy)
-    return copy

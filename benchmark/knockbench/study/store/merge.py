@@ -8,17 +8,19 @@ from typing import Any
 from knockbench.errors import InputError
 from knockbench.study.store import schema
 from knockbench.study.store.database import FILE_NAME, Store, open_store
+from knockbench.study.store.places import rehomed
 from knockbench.study.store.provenance import Source, inputs_of
 from knockbench.study.store.records import DONE
 from knockbench.study.store.repair import is_damaged
+from knockbench.study.store.reviewing import cell_keys_of
 
 _DECISIVE = ("replications", "precision", "tolerance", "metrics")
 
 
-def merge_stores(sources: Sequence[Path], into: Path) -> list[str]:
-    """Add the stores of some `results` folders to another's, or refuse and change nothing.
+def joined_records(sources: Sequence[Path], into: Path) -> dict[str, dict[str, Any]]:
+    """By name, the studies of some `results` folders and of the folder `into`, as a merge would record them.
 
-    Returns the studies.
+    Stores that cannot be merged are refused.
     """
     folders = [*sources, into] if (into / FILE_NAME).is_file() else list(sources)
     records: dict[str, dict[str, Any]] = {}
@@ -33,18 +35,22 @@ def merge_stores(sources: Sequence[Path], into: Path) -> list[str]:
             _check_rows(store, answers, folder)
             for name, record in store.studies().items():
                 record["provenances"] = _check_study(store, record, states, answers, folder)
+                if folder != into:
+                    record = rehomed(record, folder / name, into / name)
                 records[name] = _joined(records.get(name, record), record, folder)
+    return records
 
+
+def merge_stores(sources: Sequence[Path], into: Path, records: dict[str, dict[str, Any]]) -> None:
+    """Add the stores of some `results` folders to another's, with their `joined_records`: all or nothing."""
     with open_store(into) as target, target.db:
         for folder in (each for each in sources if each != into):
             with open_store(folder, write=False) as store:
                 for table in schema.TABLES.keys() - {"studies"}:
-                    schema.insert(
-                        target.db, table, (row[:-1] for row in store.db.execute(f"SELECT * FROM {table}"))
-                    )
-        rows = [(name, json.dumps(record)) for name, record in records.items()]
-        schema.insert(target.db, "studies", rows, replace=True)
-    return list(records)
+                    rows = (row[:-1] for row in store.db.execute(f"SELECT * FROM {table}"))
+                    schema.insert(target.db, table, rows, replace=table == "measures")
+        studies = [(name, json.dumps(record)) for name, record in records.items()]
+        schema.insert(target.db, "studies", studies, replace=True)
 
 
 def _check_rows(store: Store, answers: dict[Any, tuple[int, Path]], folder: Path) -> None:
@@ -63,7 +69,7 @@ def _check_study(
 ) -> list[int]:
     """Refuse a study that ran other code than elsewhere, or gave other answers. Returns its provenances."""
     name, cells = record["name"], record["cells"]
-    stored = store.provenances(key for cell in cells for key in (cell["key"], cell["twin"]) if key)
+    stored = store.provenances(cell_keys_of(record))
     store.accepted = set(stored if record["provenances"] is None else record["provenances"]) & stored.keys()
     for source, state in {each for number in store.accepted for each in inputs_of(stored[number])}:
         anywhere = source._replace(name="") if source.anchor else source
@@ -95,4 +101,9 @@ def _joined(first: dict[str, Any], second: dict[str, Any], folder: Path) -> dict
 
     if decisive(first) != decisive(second):
         raise InputError(f"the study {first['name']} has other settings in {folder}; nothing was merged")
-    return first | {"provenances": sorted({*first["provenances"], *second["provenances"]})}
+    if sorted(first["files"].values()) != sorted(second["files"].values()):
+        raise InputError(f"the study {first['name']} ran with other files in {folder}; nothing was merged")
+    return first | {
+        "provenances": sorted({*first["provenances"], *second["provenances"]}),
+        "shards": first.get("shards") or second.get("shards"),
+    }

@@ -1,28 +1,31 @@
 """What a result really ran, and whether that is what would run now.
 
-A cell's key holds its settings. Each result also carries a provenance: the modules that the worker loaded for
-it, the files that they read and the versions of the packages that they used. A stored result is used again
-only while all of those are as they were.
+A cell's key holds its settings. Each result also carries a provenance: the modules that its worker had
+loaded, the files that it had read and the versions of the packages. A stored result is used again only while
+all of those are as they were.
 """
 
 import hashlib
 import json
 import os
-import re
-import sys
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache, lru_cache
-from importlib import metadata
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
-from knockbench.config.sources import code_digest, module_file, search_path
+from knockbench.config.sources import code_digest, is_installed, module_file, search_path
+from knockbench.study.store import versions
 
-PACKAGED, MODULE, PACKAGE, FILE, UNKNOWN = "packaged", "module", "package", "file", "unknown"
+# The kinds of source.
+PACKAGED = "packaged"  # a file of knockbench's own
+MODULE = "module"  # one of the user's, or the home of a `_target_`
+IMPORT = "import"  # a name that the user's code imports
+PACKAGE = "package"
+FILE = "file"
+KEPT = "kept"  # an output of the method that was stored because a metric reads it
+UNKNOWN = "unknown"  # the code behind a result of format 1
 ABSENT = "absent"
-PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 
 
 class Source(NamedTuple):
@@ -93,22 +96,15 @@ def packaged_folders() -> dict[str, Path]:
     return {start: Path(str(files(package))) for start, package in homes.items()}
 
 
-@cache
-def versions(top: str) -> set[tuple[Source, str]]:
-    """The installed packages that provide a top-level module."""
-    sources = {Source(PACKAGE, each.name) for each in _providers().get(top, ())}
-    return {(source, metadata.version(source.name)) for source in sources}
+def import_state(name: str, path: Sequence[str]) -> str:
+    """Whether an import would find an installed package, a file of the user's, or nothing."""
+    file = module_file(name, path)
+    return ABSENT if file is None else "installed" if is_installed(file) else "own"
 
 
-@cache
-def _providers() -> dict[str, list[metadata.Distribution]]:
-    """What `metadata.packages_distributions` gives, in a twentieth of its time."""
-    providers = defaultdict(list)
-    for each in metadata.distributions():
-        listed = each.read_text("top_level.txt") or each.read_text("RECORD") or ""
-        for top in set(re.findall(r"^(\w+)(?:/|\.py,|$)", listed, re.MULTILINE)) - {"__pycache__"}:
-            providers[top].append(each)
-    return providers
+def kept_by(provenance: str) -> set[str]:
+    """The method's outputs that results of this provenance hold in full."""
+    return {source.name for source, _ in inputs_of(provenance) if source.kind == KEPT}
 
 
 class Snapshot:
@@ -124,7 +120,15 @@ class Snapshot:
         self._states |= {source: self._state(source) for source, _ in inputs if source not in self._states}
         return [source for source, state in inputs if self._states[source] != state]
 
+    @cached_property
+    def _in_r(self) -> dict[str, str]:
+        return versions.of_r()
+
     def _state(self, source: Source) -> str:
+        if source.kind == KEPT:
+            return KEPT
+        if source.kind == IMPORT:
+            return import_state(source.name, self._path)
         if source.kind == PACKAGED:
             start, folder = next(
                 each for each in packaged_folders().items() if source.name.startswith(each[0])
@@ -135,8 +139,8 @@ class Snapshot:
             file = module_file(source.name, self._path)
             return file_digest(file) if file else ABSENT
         if source.kind == PACKAGE:
-            installed = (each.version for each in metadata.distributions(name=source.name))
-            return PYTHON if source.name == "python" else next(installed, ABSENT)
+            look_up = self._in_r.get if versions.is_of_r(source.name) else versions.of_package
+            return look_up(source.name) or ABSENT
         if source.kind == FILE:
             # After a copy of the project, either its own file or the original could be the one that is read.
             anchor = module_file(source.anchor, self._path)

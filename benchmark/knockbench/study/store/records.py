@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 DONE, FAILED, SKIPPED = "done", "failed", "skipped"
+# A result holds these in full only if a metric reads them, since each can be as long as X is wide.
+KEPT_ON_DEMAND = ("ranking", "scores", "details")
+RANKED = 100  # columns otherwise kept of a ranking, in about 500 bytes
 
 
 class Case(NamedTuple):
@@ -26,6 +29,7 @@ class Recipe(NamedTuple):
     seed: int
     files: dict[str, str]  # the digest that each listed file had when the keys were made
     cases: dict[str, Case]  # by the key of their cell
+    family: str = ""  # recipes of one family can share a worker; see `running.families`
 
 
 class Task(NamedTuple):
@@ -45,7 +49,7 @@ class Result(NamedTuple):
     discoveries: int = 0
     true_discoveries: int = 0
     signals: int = 0
-    grouped: bool = False
+    grouped: int = 0  # a checksum of the groups; 1 for any groups in a result of version 0.2 or earlier
     p: int = 0
     selected: Sequence[int] = ()
     truth: Sequence[int] = ()
@@ -57,5 +61,7 @@ class Result(NamedTuple):
     ranks: Sequence[int] = ()  # for each true variable, how many variables score at least as high; sorted
     signs: Sequence[int] = ()  # of the effects of `selected`, as estimated; 0 if unknown
     true_signs: Sequence[int] = ()  # of the effects of `truth`; 0 where an effect has no direction
+    cpu_seconds: float | None = None
+    outputs: str = ""  # the method's `scores` and `details`, encoded, if a metric reads them
     warnings: str = ""  # one a line
     provenance: str = ""  # what it ran; see `provenance`

@@ -45,7 +45,14 @@ def mend(results: Path) -> list[str]:
     path = results / FILE_NAME
     if not (path.is_file() and is_damaged(path)):
         return []
-    with store_errors(path), TemporaryDirectory(dir=results) as folder:
+    # The array jobs of a cluster all find the damage at once. An SQLite lock lets one of them mend it.
+    with store_errors(path), closing(connect(path.with_name(f"{FILE_NAME}.lock"))) as lock:
+        lock.execute("BEGIN EXCLUSIVE")
+        return _rebuild(path) if is_damaged(path) else []
+
+
+def _rebuild(path: Path) -> list[str]:
+    with TemporaryDirectory(dir=path.parent) as folder:
         with (
             closing(connect(_padded_copy(path, Path(folder, "damaged")))) as old,
             open_store(Path(folder)) as new,

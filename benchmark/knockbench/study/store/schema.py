@@ -20,7 +20,8 @@ TABLES = {
     "measures": "study TEXT, metric TEXT, cell TEXT, replicate INTEGER, value REAL",
 }
 _UNIQUE = {"results": "cell, replicate, provenance", "measures": "study, metric, cell, replicate"}
-LISTS = ("selected", "truth", "sets", "ranking", "ranks", "signs", "true_signs")  # kept as one JSON object
+# The column `lists` is a JSON object with these, and with `cpu_seconds` and `outputs`. Any can be absent.
+LISTS = ("selected", "truth", "sets", "ranking", "ranks", "signs", "true_signs")
 FORMAT_1_TABLES = ("studies", "versions", "results")
 
 Row = tuple[Any, ...]
@@ -45,7 +46,9 @@ def insert(db: sqlite3.Connection, table: str, rows: Iterable[Row], replace: boo
 
 def result_row(cell: str, replicate: int, result: Result) -> Row:
     """A result with the types that SQLite gives back."""
-    lists = {name: getattr(result, name) for name in LISTS if getattr(result, name)}
+    lists = {name: getattr(result, name) for name in (*LISTS, "outputs") if getattr(result, name)}
+    if result.cpu_seconds is not None:
+        lists["cpu_seconds"] = result.cpu_seconds
     counts = result.discoveries, result.true_discoveries, result.signals, int(result.grouped)
     return (
         *(cell, replicate, identity(result.provenance), result.status, result.message, result.warnings),

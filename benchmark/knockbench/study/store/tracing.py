@@ -1,246 +1,253 @@
-"""Noting, inside a worker, which modules, files and packages each plugin uses.
+"""Noting, inside a worker, the modules, files and packages that its results may depend on.
 
-A worker serves many methods, and Python loads a module only once. So it is not enough to list what is loaded:
-every import, also of a module that is there already, is noted as an edge from the importer. A file counts for
-the modules that are reading it, since any of them may keep what it read. The provenance of a result is then
-all that can be reached from its `_target_`s. An installed package counts as one node, by its version.
+It listens to Python's audit events (PEP 578) and reads the names of the loaded modules. It does not ask who
+used what: all that the process has loaded or read so far counts for each result. `running.families` keeps
+unrelated code in separate workers.
 """
 
-import builtins
-import importlib
 import os
 import re
+import shlex
+import shutil
 import sys
+import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from importlib.machinery import SourceFileLoader
-from itertools import accumulate, pairwise
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
-from types import CodeType, FrameType
 from typing import Any
 
-import knockbench
 from knockbench.config.names import modules_of
 from knockbench.config.sources import LIBRARIES, is_installed, module_file
 from knockbench.config.targets import strings, targets
-from knockbench.study.store import provenance
-from knockbench.study.store.provenance import ABSENT, FILE, MODULE, PACKAGE, PACKAGED, Source
+from knockbench.study.store import provenance, versions
+from knockbench.study.store.provenance import FILE, IMPORT, KEPT, MODULE, PACKAGE, PACKAGED, Source
 
-_EVERY_RESULT = "knockbench.study.running.tasks"
-# These call every plugin, and keep nothing that one of them reads.
-_HARNESS = re.compile(r"knockbench($|\.(study|config|contract)\.|\.simulate\.data$|\.methods\.interface$)")
-_SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/lib/", "/usr/share/")
-_CACHES = (".pyc", ".nbi", ".nbc")  # Python's and numba's
+_SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/lib/", "/sbin/", "/usr/lib/", "/usr/sbin/", "/usr/share/")
+_SYSTEM_PROGRAMS = ("/bin/", "/usr/bin/")  # such as sh and uname, which differ between a cluster's nodes
 _CLOCK_TICK = 0.02  # seconds by which a file's time may lag the clock
+_R_SESSION = "knockbench.methods.rivals.r_session"
+# The place of the command among the arguments of each event that starts a program.
+_COMMAND_AT = {"subprocess.Popen": 1, "os.system": 0, "os.posix_spawn": 1, "os.spawn": 2}
+_EVENTS = {"open", "exec", "import", "ctypes.dlopen", "sqlite3.connect", *_COMMAND_AT}
+
+Inputs = set[tuple[Source, str]]
 
 
 class Tracer:
-    """The imports and reads of this process."""
+    """What this process has loaded and read. Paths are absolute."""
 
     def __init__(self) -> None:
         self.path, self.folder = list(sys.path), os.getcwd()
-        self.uses: dict[str, set[str]] = defaultdict(set)  # by module, or by package
-        self.inputs: dict[str, set[tuple[Source, str]]] = defaultdict(set)
-        # The user's modules, with the file of each that is on the path.
-        self.own: dict[str, str | None] = {"__main__": None}
-        self.loaded: set[str] = set()
-        self.seen: dict[str, set[Source]] = defaultdict(set)  # by the path of a file that was read
+        self.packaged: Inputs = set()
+        self.read: dict[str, set[str]] = defaultdict(set)  # the digests that each other file had when read
+        self.relative: set[str] = set()  # those that were named from the working folder
+        self.code: dict[str, set[str]] = {}  # those that were run as Python, with the words in each
         self.outputs: set[str] = set()  # files that plugins make, which are no inputs even if they read them
-        self.newly_read: list[str] = []
-        self.started, self.method = time.time(), _EVERY_RESULT
-        self.known: dict[str, str] = {}  # provenances, until the graph grows
+        self.writable: set[str] = set()  # opened to read and write: inputs for as long as they do not change
+        self.unchecked: set[str] = set()  # newly read, and outputs if they are gone by the end of the task
+        self.in_keys: set[str] = set()  # files whose content is in the cells' keys already
+        self.imports: set[str] = set()  # top-level names, whether or not they were found
+        self.named: dict[str, None] = {}  # the modules behind the `_target_`s, in order
+        self.own_r = False  # whether a plugin runs R by itself, so that any R package may be in use
+        self.started = time.time()
+        self._thread = threading.local()
+        self._texts: dict[Any, str] = {}  # provenances, until something new is noted
 
     def install(self) -> None:
         """Start to trace."""
-        plain_import, plain_import_module = builtins.__import__, importlib.import_module
-        plain_get_code = SourceFileLoader.get_code
-
-        def traced_import(
-            name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
-        ) -> Any:
-            importer = (globals or sys._getframe(1).f_globals).get("__name__") or _EVERY_RESULT
-            if importer == "knockbench.config.targets":  # it fetches the adapter that one method needs
-                importer = self.method
-            try:
-                module = plain_import(name, globals, locals, fromlist, level)
-            except ModuleNotFoundError as error:  # a plugin may go another way without a package
-                if self._is_own(importer) and error.name and "." not in error.name:
-                    self._add(self.inputs[importer], {(Source(MODULE, error.name), ABSENT)})
-                raise
-            if self._is_own(importer) or importer == self.method:
-                full = module.__name__ if level else name
-                members = [f"{full}.{each}" for each in fromlist or () if f"{full}.{each}" in sys.modules]
-                self._link([importer], [full, *members])
-            elif not level and self._node(importer):
-                self._add(self.uses[self._node(importer)], {self._node(name)})
-            return module
-
-        def traced_import_module(name: str, package: str | None = None) -> Any:
-            module = plain_import_module(name, package)
-            self._link(self._callers()[:1], [module.__name__])
-            return module
-
-        def traced_get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
-            self.loaded.add(os.path.abspath(loader.path))
-            if name.startswith("knockbench."):
-                self._add(self.inputs[name], self._packaged(loader.path))
-            elif not is_installed(loader.path):
-                return self._load_own(loader, name)
-            return plain_get_code(loader, name)
-
-        provenance.packaged_folders()
-        builtins.__import__ = traced_import  # type: ignore[assignment]
-        importlib.import_module = vars(knockbench)["import_module"] = traced_import_module
-        SourceFileLoader.get_code = traced_get_code  # type: ignore[assignment, method-assign]
+        for name, module in list(sys.modules.items()):
+            if name.partition(".")[0] == "knockbench" and module.__file__:
+                self._note_read(module.__file__)
         sys.addaudithook(self._audit)
 
-    def begin(self, settings: dict[str, Any]) -> None:
-        """Note that a task starts, for the method with these settings."""
-        self.started, self.method = time.time(), repr(settings)
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Ignore what this thread reads meanwhile."""
+        self._thread.paused = True
+        try:
+            yield
+        finally:
+            self._thread.paused = False
 
-    def provenance(self, parts: list[dict[str, Any]]) -> str:
-        """All that the task's method and the scenario's parts, with these settings, have used so far."""
-        key = repr(parts)
-        while self.newly_read:
-            if not os.path.isfile(path := self.newly_read.pop()):
-                self._add(self.outputs, {path})
-        if key not in self.known:
-            modules = [module for target in targets(parts) for module in modules_of(target)]
-            self.uses[key] |= {_EVERY_RESULT, self.method}
-            self._link([key], modules)
-            anchor = next((module for module in modules if self.own.get(module)), "")
+    def expect(self, parts: list[dict[str, Any]], listed: Collection[str]) -> None:
+        """Note the settings of a method and of scenarios' parts, and the files whose digests are in keys."""
+        self.started = time.time()
+        self.named |= dict.fromkeys(module for target in targets(parts) for module in modules_of(target))
+        with self.paused():
             for text in strings(parts):  # compiled readers open their files unseen
-                self._read(text, [key], anchor)
-            named = [module for module in modules if not self._is_own(module) and self._node(module)]
-            files = {module: module_file(module, self.path) for module in named}
-            inputs = {
-                (Source(MODULE, name), provenance.recent_digest(file)) for name, file in files.items() if file
-            }
-            self.known[key] = provenance.as_text(inputs | self._reached(key))
-        return self.known[key]
+                if text in listed:
+                    self.in_keys.add(text)
+                else:
+                    self._note_read(text)
+        self._texts.clear()
 
-    def _reached(self, root: str) -> set[tuple[Source, str]]:
-        reached, waiting = set(), [root]
-        while waiting:
-            if (node := waiting.pop()) not in reached:
-                reached.add(node)
-                waiting += self.uses.get(node, ())
-        inputs = {(Source(PACKAGE, "python"), provenance.PYTHON), *provenance.versions("knockbench")}
-        for node in reached:
-            inputs |= self.inputs.get(node, set()) | (
-                set() if self._is_own(node) else provenance.versions(node)
-            )
-        made = {source for path in self.outputs for source in self.seen.get(path, ())}
-        return {(source, state) for source, state in inputs if source not in made}
+    def begin(self) -> None:
+        """Note that a task starts."""
+        self.started = time.time()
 
-    def _load_own(self, loader: SourceFileLoader, name: str) -> CodeType:
-        """Compile the very bytes that are noted: cached bytecode can miss an edit."""
-        content, callers = loader.get_data(loader.path), self._callers()
-        on_path = module_file(name, self.path) == Path(loader.path)
-        self.own[name] = loader.path if on_path else None
-        source = Source(MODULE, name) if on_path else self._file(loader.path, self._anchor(callers))
-        self._add(self.inputs[name], {(source, provenance.content_digest(content))})
-        self._link(callers, [name])
-        return loader.source_to_code(content, loader.path)
+    def provenance(self, kept: Collection[str]) -> str:
+        """All that has been used so far, for a result that holds the method's outputs named in `kept`."""
+        with self.paused():
+            gone = {path for path in self.unchecked if not os.path.isfile(path)}
+            changed = {path for path in self.writable if self.read[path] != {provenance.recent_digest(path)}}
+            self._add(self.outputs, gone | changed)
+            self.unchecked, self.writable = set(), self.writable - changed
+            in_r = sys.modules[_R_SESSION].loaded_versions() if _R_SESSION in sys.modules else {}
+            key = (len(sys.modules), *kept, *in_r.items())
+            if key not in self._texts:
+                inputs = self.packaged | self._files() | self._imports() | self._packages(in_r)
+                self._texts[key] = provenance.as_text(inputs | {(Source(KEPT, name), KEPT) for name in kept})
+            return self._texts[key]
+
+    def _files(self) -> Inputs:
+        """The user's modules, by name where an import would find them, and the other files by path."""
+        modules = {path: name for path in self.code if (name := self._module_name(path))}
+        homes = {name: os.path.dirname(path) for path, name in modules.items()}
+        anchor = next((name for name in [*self.named, *homes] if name in homes), "")
+        inputs = set()
+        for path in (self.read.keys() - self.outputs - self.in_keys) | self.code.keys():
+            if path in modules:
+                source = Source(MODULE, modules[path])
+            elif path in self.relative:
+                source = Source(FILE, _relative(path, self.folder))
+            elif anchor:
+                source = Source(FILE, path, anchor, _relative(path, homes[anchor]))
+            else:
+                source = Source(FILE, path)
+            inputs |= {(source, state) for state in self.read[path]}
+        for name in self.named.keys() - homes.keys():  # a `_target_` in an installed package
+            if (file := module_file(name, self.path)) and is_installed(file):
+                inputs.add((Source(MODULE, name), provenance.recent_digest(file)))
+        return inputs
+
+    def _module_name(self, path: str) -> str | None:
+        file = Path(path)
+        last = file.parent.name if file.stem == "__init__" else file.stem
+        names = (name for name in list(sys.modules) if name.rpartition(".")[2] == last)
+        return next((name for name in names if module_file(name, self.path) == file), None)
+
+    def _imports(self) -> Inputs:
+        """Where the user's imports lead, since a plugin may go another way when a package is absent."""
+        mentioned = self._top_names() & set().union(*self.code.values())
+        return {(Source(IMPORT, name), provenance.import_state(name, self.path)) for name in mentioned}
+
+    def _packages(self, in_r: dict[str, str]) -> Inputs:
+        tops = self._top_names()
+        found = {"python": versions.PYTHON} | versions.of_modules({"knockbench", *tops})
+        found |= versions.named_for_r(in_r)
+        if self.own_r or "rpy2" in tops:
+            found = versions.of_r_in_worker() | found
+        return {(Source(PACKAGE, name), version) for name, version in found.items()}
+
+    def _top_names(self) -> set[str]:
+        """Without those that Python loads for every program, such as _distutils_hack."""
+        names = {name.partition(".")[0] for name in list(sys.modules)} | self.imports
+        return {name for name in names - sys.stdlib_module_names - {"knockbench"} if name[:1] != "_"}
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and not isinstance(arguments[0], int):
-            path = os.fsdecode(arguments[0])
-            if path.endswith(_CACHES) or sys._getframe(1).f_globals.get("__name__") in _READERS:
-                return
-            if arguments[2] & (os.O_WRONLY | os.O_RDWR):
-                self._wrote(os.path.abspath(path))
-            else:
-                self._read(path, self._callers())
-        elif event == "subprocess.Popen":  # a script among the arguments, such as one of R's
-            words = [os.fsdecode(word) for word in arguments[1]]
-            for word in {*words, *" ".join(words).split()} - {sys.executable}:  # a shell's line is one word
-                self._read(word, self._callers())
-
-    def _wrote(self, path: str) -> None:
-        if path in self.seen:
-            self._add(self.outputs, {path})
-        self.outputs.add(path)
-
-    def _read(self, given: str, readers: list[str], anchor: str = "") -> None:
-        path = os.path.abspath(given) if os.path.isfile(given) else ""
-        if not path or path in self.loaded or path in self.outputs:
+        if event not in _EVENTS or getattr(self._thread, "paused", False):
             return
-        inputs = self._packaged(path)
-        if not inputs and (is_installed(path) or path.startswith(_SYSTEM)):  # these count by their version
-            self._link(readers, [after for part, after in pairwise(Path(path).parts) if part in LIBRARIES])
-        elif not inputs and path not in self.seen and self._is_fresh(path):
-            self.outputs.add(path)  # of a program that the plugin ran
-        elif not inputs:
-            source = self._file(given, anchor or self._anchor(readers))
-            inputs = {(source, provenance.recent_digest(path))}
-            self.seen[path].add(source)
-            self.newly_read.append(path)
-        for reader in readers or [_EVERY_RESULT]:
-            self._add(self.inputs[reader], inputs)
+        with self.paused():
+            if event in _COMMAND_AT:
+                folder = arguments[2] if event == "subprocess.Popen" else None
+                self._note_program(command_words(arguments[_COMMAND_AT[event]]), os.fsdecode(folder or ""))
+            elif event == "exec":
+                self._note_code(getattr(arguments[0], "co_filename", ""))
+            elif event == "import":
+                self._add(self.imports, {arguments[0].partition(".")[0]})
+                self._note_read(arguments[1] or "")  # the file of a compiled module
+            elif isinstance(arguments[0], str | bytes | os.PathLike):
+                flags = {"ctypes.dlopen": os.O_RDONLY, "sqlite3.connect": os.O_RDWR}.get(event, arguments[-1])
+                self._note_open(os.fsdecode(arguments[0]), flags)
+
+    def _note_open(self, given: str, flags: int) -> None:
+        if f"{os.sep}__pycache__{os.sep}" in given or given.endswith((".nbi", ".nbc")):  # numba's too
+            if given.endswith(".pyc") and not (is_installed(given) or _packaged_name(given)):
+                # Bytecode misses an edit of equal length within one second. Python now compiles the source.
+                raise PermissionError(f"a worker does not use the cached bytecode {given}")
+            return
+        path = os.path.abspath(given)
+        if not flags & (os.O_WRONLY | os.O_RDWR):
+            self._note_read(given)
+        elif flags & (os.O_WRONLY | os.O_TRUNC) or not os.path.isfile(path):
+            self.outputs.add(path)
+            if path in self.read:
+                self._texts.clear()
+        else:
+            self._note_read(given)
+            self.writable |= {path} & self.read.keys()
+
+    def _note_code(self, file: str) -> None:
+        if file.endswith(".py"):
+            self._note_read(file)
+            if (path := os.path.abspath(file)) in self.read and os.path.isfile(path):
+                self.code[path] = set(re.findall(r"\w+", Path(path).read_text("utf-8", "replace")))
+                self._texts.clear()
+
+    def _note_program(self, words: list[str], folder: str) -> None:
+        """The program, and any file among its arguments, such as a script."""
+        in_r = any(Path(word).stem in ("R", "Rscript") for word in words)
+        if in_r and not any(map(_packaged_name, words)):
+            self.own_r = True
+            self._texts.clear()
+        files = {os.path.join(folder, word) for word in words}
+        if words and (program := shutil.which(words[0])) and not program.startswith(_SYSTEM_PROGRAMS):
+            files.add(program)
+        for file in files - {sys.executable}:
+            if not (in_r and Path(file).stem in ("R", "Rscript")):  # R counts by its version
+                self._note_read(file)
+
+    def _note_read(self, given: str) -> None:
+        if not os.path.isfile(given) or (path := os.path.abspath(given)) in self.outputs:
+            return
+        if name := _packaged_name(path):
+            state = provenance.packaged_digest(name, Path(path).read_bytes())
+            self._add(self.packaged, {(Source(PACKAGED, name), state)})
+        elif is_installed(path) or path.startswith(_SYSTEM):  # a package's data count by its version
+            self._add(self.imports, {top for part, top in pairwise(Path(path).parts) if part in LIBRARIES})
+        elif path not in self.read and self._is_fresh(path):
+            self.outputs.add(path)
+        else:
+            self._add(self.read[path], {provenance.recent_digest(path)})
+            self._add(self.relative, set() if os.path.isabs(given) else {path})
+            self.unchecked.add(path)
 
     def _is_fresh(self, path: str) -> bool:
-        return self.started - _CLOCK_TICK < os.path.getmtime(path) < time.time() + _CLOCK_TICK
-
-    def _packaged(self, path: str) -> set[tuple[Source, str]]:
-        """The input that one of knockbench's own files is. An __init__.py holds only a table of names."""
-        for start, folder in provenance.packaged_folders().items():
-            if path.startswith(f"{folder}{os.sep}") and not path.endswith("__init__.py"):
-                name = start + Path(path).relative_to(folder).as_posix()
-                with open(path, "rb") as file:
-                    return {(Source(PACKAGED, name), provenance.packaged_digest(name, file.read()))}
-        return set()
-
-    def _file(self, given: str, anchor: str) -> Source:
-        path, home = os.path.abspath(given), self.own.get(anchor)
-        if not os.path.isabs(given):
-            return Source(FILE, os.path.relpath(path, self.folder))
-        return (
-            Source(FILE, path, anchor, os.path.relpath(path, os.path.dirname(home)))
-            if home
-            else Source(FILE, path)
-        )
-
-    def _anchor(self, modules: list[str]) -> str:
-        """The nearest of the user's modules on the stack that can be found by its name."""
-        return next((name for name in [*modules, *(name for name, _ in _stack())] if self.own.get(name)), "")
-
-    def _callers(self) -> list[str]:
-        """Our modules on the stack, innermost first, up to one of the user's or one being imported."""
-        found = []
-        for name, frame in _stack():
-            if self._is_own(name) and not _HARNESS.match(name):
-                found.append(name)
-                if name in self.own or frame.f_code.co_name == "<module>":
-                    break
-        return found
-
-    def _is_own(self, module: str) -> bool:
-        return module in self.own or module.partition(".")[0] == "knockbench"
-
-    def _node(self, module: str) -> str:
-        """A module's place in the graph. The standard library has none."""
-        top = module.partition(".")[0]
-        return module if self._is_own(module) else "" if top in sys.stdlib_module_names else top
-
-    def _link(self, importers: Iterable[str], modules: list[str]) -> None:
-        parents = (each for module in modules for each in accumulate(module.split("."), "{}.{}".format))
-        nodes = {self._node(module) for module in parents}
-        for importer in importers:
-            self._add(self.uses[importer], nodes)
+        """Whether a file seems to be the work of a program, or of compiled code, that this task ran."""
+        written_now = self.started - _CLOCK_TICK < os.path.getmtime(path) < time.time() + _CLOCK_TICK
+        return written_now and not path.endswith(".py")
 
     def _add(self, known: set[Any], new: set[Any]) -> None:
         if not new <= known:
             known |= new
-            self.known.clear()
+            self._texts.clear()
 
 
-_READERS = (__name__, provenance.__name__)
+def command_words(command: Any) -> list[str]:
+    """The words of a command, its program first. Windows and shells give a whole line as one string."""
+    whole = isinstance(command, str | bytes | os.PathLike)
+    given = [os.fsdecode(part) for part in ([command] if whole else command)]
+    words = []
+    for part in given:
+        try:
+            split = shlex.split(part, posix=False)  # which leaves backslashes alone
+        except ValueError:
+            split = part.split()
+        words += [part] if os.path.isfile(part) else [word.strip("\"';") for word in split]
+    return words + [word.partition("=")[2] for word in words if "=" in word]  # as in --file=fit.R
 
 
-def _stack() -> Iterator[tuple[str, FrameType]]:
-    frame: FrameType | None = sys._getframe()
-    while frame and (name := frame.f_globals.get("__name__") or "") != "knockbench.study.running.worker":
-        yield name, frame
-        frame = frame.f_back
+def _packaged_name(path: str) -> str | None:
+    """A file's path within knockbench, if it is one of knockbench's own."""
+    for start, folder in provenance.packaged_folders().items():
+        if path.startswith(f"{folder}{os.sep}"):
+            return start + Path(path).relative_to(folder).as_posix()
+    return None
+
+
+def _relative(path: str, folder: str) -> str:
+    """On Windows, no relative path leads to another drive."""
+    return os.path.relpath(path, folder) if Path(path).drive == Path(folder).drive else path
