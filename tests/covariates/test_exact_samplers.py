@@ -114,7 +114,7 @@ def test_the_e_step_agrees_with_enumeration(strands, rng):
     model, row = random_model(3, 2, strands, rng), np.array([1, MISSING, 2])
     path, symbol, chance = every_story(model)
     chance *= (symbol.sum(axis=1) == row)[:, row != MISSING].all(axis=1)
-    assert model.forward(model.indicators(row[:, None]))[1].prod() == pytest.approx(chance.sum())
+    assert model.forward(row[:, None])[1].prod() == pytest.approx(chance.sum())
     moved, emitted = np.zeros_like(model.moves), np.zeros_like(model.emits)
     posterior = chance[:, None, None] / chance.sum()
     np.add.at(moved, (np.arange(1, 3), path[..., :-1], path[..., 1:]), posterior)
@@ -128,9 +128,7 @@ def test_em_predicts_new_rows_nearly_as_well_as_the_true_model(strands, rng):
     true = random_model(20, 3, strands, rng, stay=0.9, alike=0.2)
     seen, new = rows_of(true, 1000, rng).T, rows_of(true, 1000, rng).T
     fits = [fit_hidden_markov(seen, true.top, states, strands, 30, rng) for states in (1, 12)]
-    independent, fitted, best = (
-        np.log(each.forward(each.indicators(new))[1]).mean() for each in (*fits, true)
-    )
+    independent, fitted, best = (np.log(each.forward(new)[1]).mean() for each in (*fits, true))
     assert fitted - independent > 0.8 * (best - independent) > 0.05
 
 

@@ -1,11 +1,17 @@
 """Fitting a hidden Markov model by EM (Baum and Welch), in steps on batches of rows."""
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
 import numpy as np
+from threadpoolctl import threadpool_info
 
 from knockbench.arrays import FloatArray, IntArray, Rng
-from knockbench.covariates.hmm.model import HiddenMarkov
+from knockbench.covariates.hmm.model import MOST_HELD, HiddenMarkov
+from knockbench.covariates.hmm.passes import add_expected_counts
 
 _BATCH = 128  # rows a step: on mouse genotypes, so few fitted new rows about as well as 600 did
+_ROWS_AT_ONCE = 64  # so that one position's arrays stay in the processor's cache
 _FULL_STEPS = 2  # the last steps use all rows, since a batch misses rare alleles
 _PRIOR = 0.1  # added to each state's counts, spread over its options, so that no chance reaches zero
 _STAY = 0.9  # the first guess at keeping one's state: haplotypes run over many markers
@@ -19,14 +25,14 @@ def fit_hidden_markov(
     moves = np.tile(_STAY * np.eye(states) + (1 - _STAY) / states, (p, 1, 1))
     emits = rng.dirichlet(np.full(2 if strands == 2 else top.max() + 1, 5.0), (p, states))
     model = _maximise(moves * n, emits * n, top, strands)
-    for remaining in range(steps, 0, -1):
-        rows = rng.permutation(n)[: n if remaining <= _FULL_STEPS else _BATCH]
-        moved, emitted = np.zeros_like(model.moves), np.zeros_like(model.emits)
-        for part in model.in_parts(codes[:, rows]):
-            counts = expected_counts(model, part)
-            moved += counts[0]
-            emitted += counts[1]
-        model = _maximise(moved * (n / len(rows)), emitted * (n / len(rows)), top, strands)
+    # A study's workers allow BLAS one thread, and so get one here. The result does not depend on the number.
+    allowed = [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
+    with ThreadPoolExecutor(min(allowed, default=1)) as executor:
+        for remaining in range(steps, 0, -1):
+            rows = rng.permutation(n)[: n if remaining <= _FULL_STEPS else _BATCH]
+            halves = executor.map(partial(expected_counts, model), np.array_split(codes[:, rows], 2, axis=1))
+            moved, emitted = (n / len(rows) * (one + other) for one, other in zip(*halves, strict=True))
+            model = _maximise(moved, emitted, top, strands)
     return model
 
 
@@ -35,22 +41,16 @@ def expected_counts(model: HiddenMarkov, codes: IntArray) -> tuple[FloatArray, F
 
     Two strands are alike, so the first one's counts are doubled.
     """
-    indicators = model.indicators(codes)
-    filtered, chance = model.forward(indicators)
-    (p, states, _, n), (partner_moves, partner_emits) = filtered.shape, model.partner
-    moved, shown = np.empty_like(model.moves), np.empty_like(model.shows)
-    later = np.ones_like(filtered[0])  # the chance of the codes after j given the states, over their chance
-    for j in reversed(range(p)):
-        posterior = filtered[j] * later
-        shown[j] = (indicators[j] @ posterior.reshape(-1, n).T).reshape(shown[j].shape)
-        if j == 0:
-            moved[0] = posterior.sum(axis=(1, 2))
-            break
-        later *= model.likelihood(j, indicators)
-        later /= chance[j]
-        ahead = (partner_moves[j] @ later).reshape(states, -1)
-        moved[j] = model.moves[j] * (filtered[j - 1].reshape(states, -1) @ ahead.T)
-        later = (model.moves[j] @ ahead).reshape(later.shape)
+    (p, n), partner_emits = codes.shape, model.partner_emits
+    moved, shown = np.zeros_like(model.moves), np.zeros_like(model.shows)
+    cells = model.shows[:, 0].size
+    width = min(_ROWS_AT_ONCE, MOST_HELD // cells)
+    memory = np.empty(cells * width, moved.dtype)
+    for start in range(0, n, width):
+        part = np.ascontiguousarray(codes[:, start : start + width], np.int8)
+        out = memory[: cells * part.shape[1]].reshape(p, *shown.shape[2:], -1)
+        add_expected_counts(*model.forward(part, out=out), part, model.moves, model.shows, moved, shown)
+    moved[0] = shown[0].sum(axis=(0, 2))
 
     # Each code's count is shared among the pairs of symbols that give it.
     emitted = np.zeros_like(model.emits)

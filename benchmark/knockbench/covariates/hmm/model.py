@@ -7,14 +7,16 @@ strand gets a partner that has one state and always emits 0.
 Arrays have the rows of the data on their last axis, so that each step works on all rows at once.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from math import ceil
+from math import ceil, isqrt
 
 import numpy as np
 
 from knockbench.arrays import FloatArray, IntArray
 from knockbench.covariates.choices import Choose
+from knockbench.covariates.hmm import passes
 from knockbench.covariates.hmm.chain import chain_knockoffs
 
 MISSING = -1  # the code of a value that was not observed
@@ -42,60 +44,60 @@ class HiddenMarkov:
     strands: int
 
     @cached_property
-    def partner(self) -> tuple[FloatArray, FloatArray]:
-        """The second strand's `moves` and `emits`."""
-        certain = np.ones((len(self.top), 1, 1), dtype=self.moves.dtype)
-        return (self.moves, self.emits) if self.strands == 2 else (certain, certain)
+    def partner_emits(self) -> FloatArray:
+        """The second strand's `emits`."""
+        return self.emits if self.strands == 2 else np.ones((len(self.top), 1, 1), dtype=self.emits.dtype)
 
     @cached_property
     def shows(self) -> FloatArray:
         """(p, codes + 1, K, K'): the chance of each code given both states. The last is for `MISSING`."""
-        first, second, places = self.emits, self.partner[1], np.arange(len(self.top))
+        first, second, places = self.emits, self.partner_emits, np.arange(len(self.top))
         table = np.zeros((len(places), self.top.max() + 2, first.shape[1], second.shape[1]), first.dtype)
         for u, v in np.ndindex(first.shape[2], second.shape[2]):
             table[places, np.minimum(u + v, self.top)] += first[:, :, None, u] * second[:, None, :, v]
         table[:, MISSING] = 1
         return table
 
-    def in_parts(self, codes: IntArray) -> list[IntArray]:
-        """Codes (p, n), split by rows so that each part's forward probabilities fit in memory."""
-        return np.array_split(codes, ceil(codes.shape[1] * self.shows[:, 0].size / MOST_HELD), axis=1)
+    def forward(
+        self, codes: IntArray, first: int = 0, before: FloatArray | None = None, out: FloatArray | None = None
+    ) -> tuple[FloatArray, FloatArray]:
+        """The states' law (p, K, K', n) given the codes (p, n) so far, and each code's chance (p, n) in turn.
 
-    def indicators(self, codes: IntArray) -> FloatArray:
-        """Codes (p, n) as 0/1 values (p, codes + 1, n), in the order of `shows`."""
-        return (codes[:, None] == np.r_[: self.top.max() + 1, MISSING][:, None]).astype(self.moves.dtype)
-
-    def likelihood(self, j: int, indicators: FloatArray) -> FloatArray:
-        """(K, K', n): the chance of each row's code at j, given both states."""
-        table = self.shows[j]
-        return (table.reshape(len(table), -1).T @ indicators[j]).reshape(*table.shape[1:], -1)
-
-    def forward(self, indicators: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """The states' law (p, K, K', n) given the codes so far, and each code's chance (p, n) in turn."""
-        (p, _, n), states = indicators.shape, self.shows.shape[2:]
-        filtered, chance = np.empty((p, *states, n), self.moves.dtype), np.empty((p, n), self.moves.dtype)
-        before = np.full_like(filtered[0], 1 / np.prod(states))
-        for j in range(p):
-            moved = (self.moves[j].T @ before.reshape(len(before), -1)).reshape(before.shape)
-            joint = self.partner[0][j].T @ moved
-            joint *= self.likelihood(j, indicators)
-            chance[j] = joint.sum(axis=(0, 1))
-            before = np.divide(joint, chance[j], out=filtered[j])
-        return filtered, chance
+        The codes may begin at a later position `first`, given the law `before` it. `out` can take the result.
+        """
+        (p, n), states, dtype = codes.shape, self.shows.shape[2:], self.moves.dtype
+        before = np.full((*states, n), 1 / np.prod(states), dtype) if before is None else before
+        filtered = np.empty((p, *states, n), dtype) if out is None else out
+        tables = (each[first : first + p] for each in (self.moves, self.shows))
+        return filtered, passes.forward(before, np.ascontiguousarray(codes, np.int8), *tables, filtered)
 
     def paths(self, codes: IntArray, choose: Choose) -> IntArray:
         """(p, strands, n): hidden states, drawn backward from their law given the codes (p, n)."""
-        filtered, _ = self.forward(self.indicators(codes))
         p, n = codes.shape
         path, rows = np.zeros((p, 2, n), dtype=np.int16), np.arange(n)
-        onward = [np.ones((states, n), filtered.dtype) for states in filtered.shape[1:3]]
-        for j in reversed(range(p)):
-            path[j, 0] = choose(np.einsum("abn,bn->an", filtered[j], onward[1]) * onward[0])
+        onward = [np.ones((states, n), self.moves.dtype) for states in self.shows.shape[2:]]
+        for j, filtered in self._filtered_backward(codes):
+            path[j, 0] = choose(np.einsum("abn,bn->an", filtered, onward[1]) * onward[0])
             onward[0] = self.moves[j].take(path[j, 0], axis=1)
             if self.strands == 2:
-                path[j, 1] = choose(filtered[j, path[j, 0], :, rows].T * onward[1])
+                path[j, 1] = choose(filtered[path[j, 0], :, rows].T * onward[1])
                 onward[1] = self.moves[j].take(path[j, 1], axis=1)
         return path[:, : self.strands]
+
+    def _filtered_backward(self, codes: IntArray) -> Iterator[tuple[int, FloatArray]]:
+        """Each position with its filtered law, from the last.
+
+        Only every sqrt(p)-th law is kept, and those between are computed again, so that many rows fit at
+        once.
+        """
+        length = isqrt(len(codes))
+        firsts = range(0, len(codes), length)
+        befores: list[FloatArray | None] = [None]
+        for first in firsts[:-1]:
+            befores.append(self.forward(codes[first : first + length], first, befores[-1])[0][-1].copy())
+        for first in reversed(firsts):
+            filtered, _ = self.forward(codes[first : first + length], first, befores.pop())
+            yield from reversed(list(enumerate(filtered, first)))
 
     def knockoffs(self, codes: IntArray, starts: IntArray, copies: int, choose: Choose) -> IntArray:
         """(copies, p, n): draw the hidden paths, make knockoffs of each strand, and emit from those.
@@ -103,7 +105,8 @@ class HiddenMarkov:
         The runs of positions that begin at `starts` are exchangeable as wholes.
         """
         p, n = codes.shape
-        path = np.concatenate([self.paths(part, choose) for part in self.in_parts(codes)], axis=2)
+        parts = np.array_split(codes, ceil(3 * isqrt(p) * self.shows[0, 0].size * n / MOST_HELD), axis=1)
+        path = np.concatenate([self.paths(part, choose) for part in parts], axis=2)
         moves = self.moves.astype(float)  # a product over many copies would underflow in single precision
         states = chain_knockoffs(path.reshape(p, -1), moves, starts, copies, choose)
         drawn = np.empty((copies, p, n), dtype=codes.dtype)
