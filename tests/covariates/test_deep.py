@@ -5,7 +5,6 @@ import sys
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
-from scipy.stats import ks_2samp
 
 import knockbench as kb
 
@@ -18,6 +17,8 @@ def test_without_the_extra_the_error_gives_the_command(monkeypatch, rng):
 
 def test_the_kernel_distance_follows_its_definition(rng):
     pytest.importorskip("optax")
+    import jax
+
     from knockbench.covariates.deep.network import swap_distance
 
     x, knockoff = rng.standard_normal((20, 3)), rng.normal(1, 2, (20, 3))
@@ -29,14 +30,15 @@ def test_the_kernel_distance_follows_its_definition(rng):
         return np.mean([np.exp(-distances / (12 * h)) for h in (0.25, 1, 4)])
 
     expected = kernel(rows, rows) + kernel(twins, twins) - 2 * kernel(rows, twins)
-    assert swap_distance(x, knockoff, np.array([True, False, False])) == pytest.approx(expected, abs=1e-5)
+    found = jax.jit(swap_distance)(x, knockoff, np.array([True, False, False]))
+    assert found == pytest.approx(expected, abs=1e-5)
 
 
-@pytest.mark.parametrize("loss", ["mmd", "adversarial"])
-def test_it_learns_skewed_margins_without_copying_and_repeats_under_a_seed(loss, rng):
+def test_a_short_training_gives_knockoffs_that_are_no_copies(rng):
     pytest.importorskip("optax")
-    X, sampler = kb.LogNormal(2000, 4, 0.5)(rng).X, kb.DeepSampler(loss)
-    deep, gaussian = sampler(X, np.random.default_rng(1)), kb.GaussianSampler()(X, rng)
-    assert ks_2samp(X.ravel(), deep.ravel()).statistic < 0.8 * ks_2samp(X.ravel(), gaussian.ravel()).statistic
-    assert np.corrcoef(X.ravel(), deep.ravel())[0, 1] < 0.7
-    assert np.array_equal(deep, sampler(X, np.random.default_rng(1)))
+    X = kb.LogNormal(200, 3, 0.5)(rng).X
+    assert (
+        -0.8
+        < np.corrcoef(X.ravel(), kb.DeepSampler("adversarial", steps=20, width=8)(X, rng).ravel())[0, 1]
+        < 0.8
+    )

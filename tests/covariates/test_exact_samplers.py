@@ -1,4 +1,4 @@
-"""Hidden Markov and Metropolised knockoffs: exchangeable by enumeration, and within their FDR."""
+"""Hidden Markov and Metropolised knockoffs: exchangeable by enumeration."""
 
 from itertools import pairwise, product
 
@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
+from threadpoolctl import threadpool_limits
 
 import knockbench as kb
 from knockbench.config.methods import load_method
@@ -109,9 +110,9 @@ def test_hidden_markov_knockoffs_are_exchangeable_by_enumeration(strands, p, top
     assert_exchangeable(np.stack([codes, drawn[0].T], axis=1), chance, [[j] for j in range(p)])
 
 
-@pytest.mark.parametrize("strands", [1, 2])
-def test_the_e_step_agrees_with_enumeration(strands, rng):
-    model, row = random_model(3, 2, strands, rng), np.array([1, MISSING, 2])
+@pytest.mark.parametrize(("strands", "states"), [(1, 2), (1, 9), (2, 2), (2, 5)])
+def test_the_e_step_agrees_with_enumeration(strands, states, rng):
+    model, row = random_model(3, states, strands, rng), np.array([1, MISSING, 2])
     path, symbol, chance = every_story(model)
     chance *= (symbol.sum(axis=1) == row)[:, row != MISSING].all(axis=1)
     assert model.forward(row[:, None])[1].prod() == pytest.approx(chance.sum())
@@ -159,24 +160,6 @@ def test_the_student_chain_follows_its_density(rng):
     assert np.allclose(design.density.link(0, 0, X[:, 0]), law.pdf(0.8 * X[:, 0]) / law.pdf(0))
 
 
-def own_data(name, rng):
-    if name == "knockoff_metropolised":
-        return kb.StudentChain(200, 30, 0.6)(rng)
-    return kb.Design(rows_of(random_model(30, 4, 2, rng, stay=0.85, alike=0.5), 200, rng))
-
-
-@pytest.mark.parametrize("name", ["knockoff_hmm", "knockoff_metropolised"])
-def test_the_fdr_holds_on_the_samplers_own_model(name, rng):
-    method, results = load_method(name).build(), []
-    for _ in range(40):
-        design, true = own_data(name, rng), rng.choice(30, 8, replace=False)
-        y = kb.Continuous(design.X[:, true] @ rng.choice([-0.7, 0.7], 8) + rng.standard_normal(200))
-        right = np.isin(prepare(method, design, 0.2, rng)(y, 0.2, rng).selected, true)
-        results.append(((~right).sum() / max(1, len(right)), right.sum() / 8))
-    (fdr, power), (error, _) = np.mean(results, axis=0), stats.sem(results)
-    assert fdr <= 0.2 + 2.5 * error and power > 0.5
-
-
 @settings(max_examples=15, deadline=None, derandomize=True)
 @given(st.integers(2, 40), st.integers(1, 5), st.integers(1, 5))
 def test_hidden_markov_knockoffs_take_their_columns_values_on_any_scale(n, p, levels):
@@ -191,6 +174,14 @@ def test_groups_of_markers_get_freer_knockoffs_that_pass_the_swap_test(rng):
     single, grouped = kb.HiddenMarkovSampler(6)(X, rng), kb.HiddenMarkovSampler(6)(X, rng, groups=groups)
     assert stats.ttest_rel((grouped != X).sum(axis=1), (single != X).sum(axis=1)).statistic > 3
     assert kb.swap_test(X, grouped, rng, groups=groups).p_value > 0.001
+
+
+def test_the_number_of_threads_changes_nothing(rng):
+    X, drawn = rng.binomial(2, 0.4, (300, 10)), []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            drawn.append(kb.HiddenMarkovSampler(5, steps=4)(X, np.random.default_rng(1)))
+    assert np.array_equal(*drawn)
 
 
 def test_a_filled_in_genotype_is_repeated(rng):

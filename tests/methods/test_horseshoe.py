@@ -6,6 +6,10 @@ import knockbench as kb
 from knockbench.methods.horseshoe import HorseshoeMethod
 from knockbench.methods.interface import prepare
 from knockbench.methods.projection import HorseshoeProjection
+from knockbench.models.horseshoe.conditional import Conditional
+from knockbench.models.horseshoe.posterior import Predictors, Run, sample
+from knockbench.models.horseshoe.prior import Horseshoe
+from knockbench.models.regression import newton
 
 METHOD, PROJECTION = HorseshoeMethod(draws=200), HorseshoeProjection(draws=40, warmup=30, folds=3)
 both = pytest.mark.parametrize("method", [METHOD, PROJECTION], ids=["signs", "projection"])
@@ -137,3 +141,21 @@ def test_projection_takes_a_class_that_a_fold_lacks(rng):
     X = rng.normal(size=(30, 4))
     for y in (kb.Binary(np.arange(30) == 0), kb.Survival(np.arange(1, 31), np.arange(30) == 3)):
         assert np.isfinite(PROJECTION(X, y, 0.1, rng).scores).all()
+
+
+@pytest.mark.parametrize("kind", ["continuous", "binary"])
+def test_in_pairs_the_posterior_is_centred_on_the_conditional_fit(kind, rng):
+    pairs, X = np.arange(400) // 2, rng.normal(size=(400, 2))
+    eta = X @ [1.0, -1.0] + rng.normal(size=200)[pairs]  # effects so clear that the prior hardly shrinks them
+    y = (kb.Binary(rng.logistic(eta) > 0) if kind == "binary" else kb.Continuous(rng.normal(eta))).stratified(
+        pairs
+    )
+    X, ones, y = kb.Design(X, strata=pairs).within(X), np.ones(400), y.standardised()[0]
+    draws = sample(
+        Predictors(X, np.ones(2, bool)), Conditional(y, ones), Horseshoe(), Run(1, 300, 60), rng
+    ).coef[0]
+    fit = newton(X, y, np.zeros(2), ones, np.zeros(2))
+    dispersion = fit.pearson / 198 if kind == "continuous" else 1
+    errors = np.sqrt(dispersion * np.linalg.inv(fit.information(X)).diagonal())
+    assert (np.abs(draws.mean(axis=0) - fit.coef) < errors).all()
+    np.testing.assert_allclose(draws.std(axis=0), errors, rtol=0.2)

@@ -13,6 +13,7 @@ d$time <- ceiling(10 * rexp(n, exp(eta)))
 d$event <- rbinom(n, 1, 0.7)
 
 terms <- c("x1", "x2", "factor(x3)", "x4")
+curve <- "poly(a, 3)" # what 120 rows afford an adjuster
 fit <- function(kind, right, ...) {
   if (kind == "survival") return(coxph(reformulate(right, "Surv(time, event)"), d, ties = "breslow", ...))
   family <- list(continuous = gaussian, binary = binomial, count = quasipoisson)[[kind]]
@@ -21,14 +22,14 @@ fit <- function(kind, right, ...) {
 marginal <- function(term, kind, given) {
   df <- 1 + (term == "factor(x3)")
   if (kind == "survival") {
-    start <- c(if (given == "a") coef(fit(kind, "a")), rep(0, df))
+    start <- c(if (given != "1") coef(fit(kind, given)), rep(0, df))
     return(pchisq(fit(kind, c(given, term), init = start, iter.max = 0)$score, df, lower.tail = FALSE))
   }
   test <- if (kind == "binary") "Rao" else "F"
   tail(unlist(anova(fit(kind, given), fit(kind, c(given, term)), test = test)[2, ]), 1)
 }
 wald <- function(term, kind) {
-  model <- fit(kind, c("a", terms))
+  model <- fit(kind, c(curve, terms))
   own <- startsWith(names(coef(model)), term)
   chi2 <- drop(coef(model)[own] %*% solve(vcov(model)[own, own], coef(model)[own]))
   pf(chi2 / sum(own), sum(own), if (kind %in% c("binary", "survival")) Inf else model$df.residual, lower.tail = FALSE)
@@ -39,7 +40,7 @@ over <- function(kinds, test, ...) {
 kinds <- c("continuous", "binary", "survival")
 p <- round(runif(40)^4, 5)
 jsonlite::write_json(list(
-  table = as.list(d), alone = over(kinds, marginal, "1"), adjusted = over(kinds, marginal, "a"),
+  table = as.list(d), alone = over(kinds, marginal, "1"), adjusted = over(kinds, marginal, curve),
   regression = over(c(kinds, "count"), wald), p = p, bh = p.adjust(p, "BH"), by = p.adjust(p, "BY"),
   holm = p.adjust(p, "holm")
 ), "classical.json", digits = 10)

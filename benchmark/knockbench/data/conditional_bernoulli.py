@@ -17,7 +17,7 @@ of weight 0 is left out of its stratum, and the stratum counts with the mean wei
 import numpy as np
 
 from knockbench.arrays import FloatArray, IntArray
-from knockbench.compiled import kernel
+from knockbench.compiled import kernel, step
 
 # With more cases than this and more controls, the fitted intercept stands in for the conditioning. The
 # stratum then has over 100 rows, and the two differ by under 1%.
@@ -30,15 +30,18 @@ def loss_and_residuals(
 ) -> tuple[FloatArray, FloatArray, FloatArray]:
     """For `eta` and `weights` (fits, n): each fit's loss, and each row's residual and curvature."""
     loss, residual, curvature = np.zeros(len(eta)), np.zeros(eta.shape), np.zeros(eta.shape)
-    rows, p, step, reach = _workspace(bounds)
+    rows, p, chain, reach = _workspace(bounds)
     for fit in range(len(eta)):
         for s in range(len(bounds) - 1):
-            members = order[bounds[s] : bounds[s + 1]]
-            m, k, sign, weight, own = _fit_intercept(eta[fit], weights[fit], cases, members, rows, p)
+            m, k, sign, weight = _rows_in_use(weights[fit], cases, order[bounds[s] : bounds[s + 1]], rows)
             if k == 0:
                 continue
-            if k <= MOST_CASES:
-                own += _condition(p, m, k, step, reach)
+            if k == 1:
+                own = _softmax(eta[fit], cases, rows[:m], sign, p)
+            else:
+                own = _fit_intercept(eta[fit], cases, rows[:m], k, sign, p)
+            if 1 < k <= MOST_CASES:
+                own += _condition(p, m, k, chain, reach)
             loss[fit] += weight * own
             for i in range(m):
                 chance = p[i] if sign > 0 else 1 - p[i]
@@ -53,10 +56,13 @@ def covariance_times(
 ) -> FloatArray:
     """HX for X of shape (n, any). The Hessian H is the covariance of the cases, given their number."""
     product = np.zeros(X.shape)
-    rows, p, step, reach = _workspace(bounds)
-    total, moved = np.empty(step.shape), np.empty(MOST_CASES + 1)
+    rows, p, chain, reach = _workspace(bounds)
+    total, moved = np.empty(chain.shape), np.empty(MOST_CASES + 1)
     for s in range(len(bounds) - 1):
-        m, k, _, weight, _ = _fit_intercept(eta, weights, cases, order[bounds[s] : bounds[s + 1]], rows, p)
+        m, k, sign, weight = _rows_in_use(weights, cases, order[bounds[s] : bounds[s + 1]], rows)
+        if k == 0:
+            continue
+        _fit_intercept(eta, cases, rows[:m], k, sign, p)
         if k > MOST_CASES:
             variance = p[:m] * (1 - p[:m])
             for j in range(X.shape[1]):
@@ -66,8 +72,8 @@ def covariance_times(
                 mean /= max(variance.sum(), 1e-300)
                 for i in range(m):
                     product[rows[i], j] = weight * variance[i] * (X[rows[i], j] - mean)
-        elif k > 0:
-            _condition(p, m, k, step, reach)
+        else:
+            _condition(p, m, k, chain, reach)
             for j in range(X.shape[1]):
                 # total[i, c]: the expected sum of x over the cases from row i on, if there are c of them.
                 for c in range(k + 1):
@@ -76,12 +82,12 @@ def covariance_times(
                     total[i, 0] = 0.0
                     for c in range(1, k + 1):
                         gain = X[rows[i], j] + total[i + 1, c - 1] - total[i + 1, c]
-                        total[i, c] = total[i + 1, c] + step[i, c] * gain
+                        total[i, c] = total[i + 1, c] + chain[i, c] * gain
                 # moved[c]: the derivative of reach[i, c] as eta moves along x.
                 for i in range(m):
                     for c in range(1, k + 1):
                         gain = X[rows[i], j] + total[i + 1, c - 1] - total[i + 1, c]
-                        flow = step[i, c] * (moved[c] + reach[i, c] * (1 - step[i, c]) * gain)
+                        flow = chain[i, c] * (moved[c] + reach[i, c] * (1 - chain[i, c]) * gain)
                         moved[c - 1] += flow
                         moved[c] -= flow
                         product[rows[i], j] += weight * flow
@@ -97,25 +103,46 @@ def _workspace(bounds: IntArray) -> tuple[IntArray, FloatArray, FloatArray, Floa
     return np.empty(most, np.intp), np.empty(most), np.empty(shape), np.empty(shape)
 
 
-@kernel
-def _fit_intercept(
-    eta: FloatArray, weights: FloatArray, cases: FloatArray, members: IntArray, rows: IntArray, p: FloatArray
-) -> tuple[int, int, float, float, float]:
-    """Put a stratum's m rows in use in `rows`, and their chances of being in its rarer class in `p`.
+@step
+def _rows_in_use(
+    weights: FloatArray, cases: FloatArray, members: IntArray, rows: IntArray
+) -> tuple[int, int, float, float]:
+    """Put in `rows` those m of a stratum's `members` that have a weight.
 
-    Returns m, the size k of that class, its sign (1 for the cases), the mean weight and the logistic loss.
+    Returns m, the size k of their rarer class, its sign (1 for the cases, -1 otherwise) and their mean
+    weight.
     """
-    m = k = 0
-    weight, centre, least, most = 0.0, 0.0, np.inf, -np.inf
+    m, k, weight = 0, 0, 0.0
     for row in members:
         if weights[row] > 0:
             rows[m] = row
-            m, k, weight, centre = m + 1, k + int(cases[row]), weight + weights[row], centre + eta[row]
-            least, most = min(least, eta[row]), max(most, eta[row])
-    sign, k = 1.0 if 2 * k <= m else -1.0, min(k, m - k)
-    if k == 0:
-        return m, k, sign, 0.0, 0.0
-    centre /= m
+            m, k, weight = m + 1, k + int(cases[row]), weight + weights[row]
+    return m, min(k, m - k), 1.0 if 2 * k <= m else -1.0, weight / max(m, 1)
+
+
+@step
+def _softmax(eta: FloatArray, cases: FloatArray, rows: IntArray, sign: float, p: FloatArray) -> float:
+    """For k = 1, the usual design: put the conditional chances in `p`, and return the conditional loss."""
+    top, total, observed = -np.inf, 0.0, 0.0
+    for row in rows:
+        top = max(top, sign * eta[row])
+    for i, row in enumerate(rows):
+        p[i] = np.exp(sign * eta[row] - top)
+        total += p[i]
+        observed += sign * eta[row] * (2 * cases[row] - 1 == sign)
+    for i in range(len(rows)):
+        p[i] /= total
+    return np.log(total) + top - observed
+
+
+@step
+def _fit_intercept(
+    eta: FloatArray, cases: FloatArray, rows: IntArray, k: int, sign: float, p: FloatArray
+) -> float:
+    """Put each row's ordinary chance of being in the rarer class in `p`, and return the logistic loss."""
+    m, centre, least, most = len(rows), 0.0, np.inf, -np.inf
+    for row in rows:
+        centre, least, most = centre + eta[row] / m, min(least, eta[row]), max(most, eta[row])
     intercept = np.log(k / (m - k))
     low, high = intercept - (most - least), intercept + (most - least)
     tolerance = 0.5 if k <= MOST_CASES else 1e-10 * k  # conditioning needs only that B[0, k] is not tiny
@@ -134,14 +161,14 @@ def _fit_intercept(
     for i in range(m):
         margin = (2 * cases[rows[i]] - 1) * (sign * intercept + eta[rows[i]] - centre)
         loss += np.log1p(np.exp(-abs(margin))) + max(-margin, 0.0)
-    return m, k, sign, weight / m, loss
+    return loss
 
 
-@kernel
-def _condition(p: FloatArray, m: int, k: int, step: FloatArray, reach: FloatArray) -> float:
+@step
+def _condition(p: FloatArray, m: int, k: int, chain: FloatArray, reach: FloatArray) -> float:
     """Replace `p` by the chances given k cases in all, and return log B[0, k].
 
-    With c cases to come, row i is one with the chance step[i, c]. It has c to come with the chance reach[i,
+    With c cases to come, row i is one with the chance chain[i, c]. It has c to come with the chance reach[i,
     c].
     """
     B = reach  # which is not needed until B has served
@@ -151,14 +178,14 @@ def _condition(p: FloatArray, m: int, k: int, step: FloatArray, reach: FloatArra
         B[i, 0] = (1 - p[i]) * B[i + 1, 0]
         for c in range(1, k + 1):
             B[i, c] = p[i] * B[i + 1, c - 1] + (1 - p[i]) * B[i + 1, c]
-            step[i, c] = p[i] * B[i + 1, c - 1] / B[i, c] if B[i, c] > 0 else 0.0
+            chain[i, c] = p[i] * B[i + 1, c - 1] / B[i, c] if B[i, c] > 0 else 0.0
     log_chance = np.log(B[0, k])
     for c in range(k + 1):
         reach[0, c] = c == k
     for i in range(m):
         p[i], reach[i + 1, 0] = 0.0, reach[i, 0]
         for c in range(1, k + 1):
-            flow = reach[i, c] * step[i, c]
+            flow = reach[i, c] * chain[i, c]
             reach[i + 1, c - 1] += flow
             reach[i + 1, c] = reach[i, c] - flow
             p[i] += flow

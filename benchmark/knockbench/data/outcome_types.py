@@ -49,7 +49,7 @@ def as_outcome(y: Any, codes: bool = True) -> Outcome:
     if has_text or hasattr(getattr(y, "dtype", None), "categories"):
         labels = set(as_labels("the outcome", values).tolist())
         if len(labels) <= 2:
-            return Binary(values)
+            return Binary(y)
         if is_ordered(y):
             return Ordinal(y)
         if len(values) < ROWS_PER_CODE * len(labels):

@@ -30,8 +30,13 @@ def distances(case, draws):
         yield ((summaries(ours) - theirs["values"]) / np.hypot(error, theirs["errors"])).ravel()
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_the_posterior_agrees_within_monte_carlo_error(name):
+def assert_agrees(name):
     z = np.concatenate(list(distances(CASES[name], draws=1600)))
     assert np.abs(z).max() < 4.5  # of about 900 in all
     assert np.sqrt(np.mean(z**2)) < 1.5
+
+
+@pytest.mark.parametrize("name", ["gaussian", "bernoulli", "grouped_gaussian"])
+def test_the_posterior_agrees_within_monte_carlo_error(name):
+    """benchmark/checks/test_horseshoe.py has every case."""
+    assert_agrees(name)

@@ -18,9 +18,8 @@ class Conditional(Linked):
 
     The columns should be centred within the strata, or few proposals are accepted. `weights` (n,) allow for
     the overdispersion of counts. A continuous outcome is standardised, and has log(sigma) as its extra.
+    The intercept has no effect, and so keeps its prior.
     """
-
-    has_intercept = False
 
     def __init__(self, y: Outcome, weights: FloatArray) -> None:
         assert y.matched is not None
