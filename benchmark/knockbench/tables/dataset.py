@@ -98,13 +98,13 @@ def _proposal(request: Request, saved: Schema) -> Proposal:
         stems = zip(table.names, starred(table.names, patterns, table.origin.source), strict=True)
         others = [name for name, stem in stems if not stem and not stated.columns.get(name, Entry()).role]
         stated = stated.updated({name: Entry("drop", reason=UNMATCHED) for name in others})
-    outcome = stated.named("outcome")
-    if outcome and not stated.named("event") and Path(request.table).suffix.lower() == ".bed":
-        source = next(each for each in tables[::-1] if outcome in each.all_names)
-        sure = source is table or bool(matches("IID", source.names))
-        stated = stated.updated(
-            {outcome: with_plink_codes(source.named(outcome), stated.entry(outcome), sure)}
-        )
+    outcome = stated.named("outcome") or ""
+    if Path(request.table).suffix.lower() == ".bed" and not stated.named("event"):
+        source = tables[-1] if outcome in tables[-1].all_names else table
+        if outcome == "phenotype" or source is not table:
+            sure = source is table or bool(matches("IID", source.names))
+            entry = with_plink_codes(source.named(outcome), stated.entry(outcome), sure)
+            stated = stated.updated({outcome: entry})
     return propose(joined(tables, stated, notes), stated, notes)
 
 

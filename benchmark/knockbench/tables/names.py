@@ -43,10 +43,17 @@ def is_called(name: str, *patterns: re.Pattern[str]) -> bool:
     return any(pattern.fullmatch(_words(name)) for pattern in patterns)
 
 
-@lru_cache(1 << 16)
+@lru_cache(1 << 12)
 def _words(name: str) -> str:
-    spaced = re.sub(r"(?<=[a-z])(?=I[Dd]$)", " ", re.sub(r" \(\d+\)$", "", name))
-    return " ".join(re.findall(r"[^\W_]+|#", spaced)).casefold()
+    return as_words([name])[0]
+
+
+def as_words(names: Sequence[str]) -> list[str]:
+    """Each name as words in lower case, with single spaces. One pass over them all is much the quickest."""
+    text = "\n".join(name.replace("\n", " ") for name in names)
+    text = re.sub(r"(?m)I(?<=[a-z]I)[Dd]$", " id", re.sub(r"(?m) \(\d+\)$", "", text))
+    text = re.sub(r"[^\w\n#]+", " ", text.replace("_", " ").replace("#", " # "))
+    return [line.strip() for line in text.casefold().split("\n")]
 
 
 def fold(label: str) -> str:

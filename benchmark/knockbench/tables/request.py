@@ -81,6 +81,8 @@ class Request:
         for name, entry in entries.items():
             if changed.intersection((entry.role or "").split("+")):
                 entries[name] = Entry("drop", reason="whose role an option replaced")
+            elif "outcome" in changed and matches(name, given(self.outcome)):
+                entries[name] = replace(entry, role=None, type=None, reference=None, reason=None)
             elif entry.role in reopened:
                 entries[name] = replace(entry, role=None, reason=None)
         return entries

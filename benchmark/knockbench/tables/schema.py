@@ -1,6 +1,7 @@
 """`Schema`: every decision about a table, as plain data that a user can read and correct."""
 
 import json
+import reprlib
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -183,4 +184,4 @@ def _converted(value: Any, kind: Any, what: str) -> Any:
     except ValueError:
         pass
     wanted = {bool: "true or false", int: "a whole number", float: "a number", str: "one value"}
-    raise InputError(f"{what} must be {wanted.get(kind, 'pairs of key: value')}, not {str(value)[:60]!r}")
+    raise InputError(f"{what} must be {wanted.get(kind, 'pairs of key: value')}, not {reprlib.repr(value)}")

@@ -1,16 +1,18 @@
 """`Table`: the typed columns of a file, a data frame or an array, with a row for each sample."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress, count
 from typing import NamedTuple
 
 import numpy as np
 
 from knockbench.arrays import BoolArray, FloatArray, IntArray
 from knockbench.data.design import submatrix
-from knockbench.tables.names import find, quoted
+from knockbench.tables.names import as_words, find, quoted
 from knockbench.tables.schema import Entry
 
 EXACT_DIGITS = 15  # of a whole number in a float
@@ -60,6 +62,13 @@ class Column:
         labels[unspelt] = np.array([spell(value) for value in values.tolist()], object)[codes]
         return labels
 
+    @cached_property
+    def tally(self) -> tuple[list[str], IntArray]:
+        """The different labels as they first appear, and each row's position among them, or -1 for a gap."""
+        distinct = list(dict.fromkeys(self.labels[self.filled]))
+        places = {"": -1} | {label: k for k, label in enumerate(distinct)}
+        return distinct, np.fromiter(map(places.__getitem__, self.labels), int, len(self.labels))
+
     def cell(self, i: int | np.integer) -> str:
         """A cell's place and content, for a message."""
         source, unit, places = self.origin
@@ -100,6 +109,14 @@ class Table:
     @cached_property
     def places(self) -> dict[str, int]:
         return {name: j for j, name in enumerate(self.names)}
+
+    @cached_property
+    def words(self) -> list[str]:
+        return [] if self.anonymous else as_words(self.names)
+
+    def called(self, *patterns: re.Pattern[str]) -> list[int]:
+        """The positions of the columns for which `is_called` holds."""
+        return sorted({j for each in patterns for j in compress(count(), map(each.fullmatch, self.words))})
 
     def column(self, j: int) -> Column:
         return self.special.get(j) or Column(self.names[j], self.numbers[:, j].copy(), self.origin)

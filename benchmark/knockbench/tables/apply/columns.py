@@ -1,7 +1,6 @@
 """One column and its entry -> numbers, or the codes of its levels."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
@@ -79,10 +78,10 @@ def levels_of(column: Column, entry: Entry) -> tuple[str, ...]:
     if entry.levels is not None:
         codes = read_codes(column, entry, entry.levels, [])
         return tuple(entry.levels[int(code)] for code in np.unique(codes[column.filled]))
-    counts, labels = Counter(column.labels[column.filled]), entry.codes or {}
-    key, usual = _spelling_key(counts), dict[str, str]()
-    for text, _ in counts.most_common():
-        usual.setdefault(key(text), text)
+    (distinct, codes), labels = column.tally, entry.codes or {}
+    key, usual = _spelling_key(distinct), dict[str, str]()
+    for k in np.argsort(-np.bincount(codes[column.filled]), kind="stable").tolist():
+        usual.setdefault(key(distinct[k]), distinct[k])  # the commonest spelling stands for the others
     stored = sorted(usual.values(), key=lambda text: (text.casefold(), text))
     if not column.words.any():
         stored.sort(key=dict(zip(column.labels, column.numbers, strict=True)).__getitem__)
@@ -91,19 +90,19 @@ def levels_of(column: Column, entry: Entry) -> tuple[str, ...]:
 
 def read_codes(column: Column, entry: Entry, levels: Sequence[str], notes: list[str]) -> FloatArray:
     """Each row's position in `levels`, or NaN. A value that is none of them is an error."""
-    find, codes, respelt = level_finder(entry, levels), {"": np.nan}, {}
-    for text in dict.fromkeys(column.labels[column.filled]):
+    find, codes, respelt = level_finder(entry, levels), [], {}
+    for text in column.tally[0]:
         if (code := find(text)) is None:
             cell = column.cell(np.argmax(column.labels == text))
             raise InputError(f"{cell}, which is not one of its levels in the schema: {quoted(levels)}")
-        codes[text] = code
+        codes.append(code)
         if levels[code] != text and text not in (entry.codes or {}):
             respelt[text] = levels[code]
     if respelt:
         notes.append(
             f"in {column.name!r}, read {quoted(respelt)} as {quoted(dict.fromkeys(respelt.values()))}"
         )
-    return np.array([codes[text] for text in column.labels], float)
+    return np.array([*codes, np.nan])[column.tally[1]]
 
 
 def level_finder(entry: Entry, levels: Sequence[str]) -> Callable[[str], int | None]:

@@ -46,13 +46,11 @@ def read_covariates(table: Table, schema: Schema, names: list[str], notes: list[
     """The named columns, with the types and levels that the schema gives them."""
     extras = {column.name for column in table.extras}
     places = [table.places.get(name, 0) for name in names]  # an extra's stand-in is replaced below
-    marked = [
-        name in extras or j in table.special or schema.entry(name).type != "number"
-        for name, j in zip(names, places, strict=True)
-    ]
+    unusual = extras.union(name for name, entry in schema.columns.items() if entry.type != "number")
+    marked = [name in unusual or j in table.special for name, j in zip(names, places, strict=True)]
     untouched = names == table.names and not any(marked)
     X, levels = np.asfortranarray(table.numbers if untouched else table.numbers[:, places]), {}
-    for k in np.flatnonzero(np.array(marked) | np.isinf(X).any(axis=0)).tolist():
+    for k in np.flatnonzero(np.array(marked, bool) | np.isinf(X).any(axis=0)).tolist():
         X[:, k], levels[k] = _read(table.named(names[k]), schema.entry(names[k]), notes)
     gaps = np.count_nonzero(np.isnan(X), axis=0)
     if holed := [names[k] for k in np.flatnonzero(gaps)]:

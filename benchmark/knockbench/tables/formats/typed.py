@@ -113,8 +113,9 @@ def _annotated(path: Path, decimal: str | None) -> Table:
     data.file.close()
     numbers = X.astype(float).toarray() if hasattr(X, "toarray") else np.asarray(X, float)
     table, key = Table(list(data.var_names), numbers, _rows(path, len(numbers))), data.obs.index.name
-    if not key and all(name.isdigit() and int(name) < 100 * len(table) for name in data.obs_names):
-        return described(table, data.obs)  # rows without names are numbered, and keep that in a subset
+    if not key and all(map(str.isdigit, data.obs_names)) and min(map(int, data.obs_names)) < 10:
+        # Rows without names are numbered, and keep those numbers in a subset. They are no key unless named.
+        return described(table, data.obs.rename_axis("obs index").reset_index())
     samples = data.obs.rename_axis(key or SAMPLE_ID).reset_index(drop=(key or SAMPLE_ID) in data.obs)
     return described(table, samples, [key or SAMPLE_ID])
 

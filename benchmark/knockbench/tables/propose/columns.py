@@ -19,7 +19,7 @@ _MOST_CODES = 30  # of an adjuster's whole numbers that are categories; ages in 
 _ROWS_PER_CODE = 4  # on average; with fewer, the values are few only because the rows are
 _CLOCK = re.compile(r"\d\d?:\d\d(:\d\d)?")  # or an HLA allele, so the column's name must say
 DATE_NAME = re.compile(r"(.* )?(date|dob|timestamp)|date .*")
-_DAY_NAME = re.compile(r"(.* )?(last (seen|contact|visit|alive|follow ?up|fu)|dt|dod|lastcontact|lastseen)")
+DAY_NAME = re.compile(r"(.* )?(last (seen|contact|visit|alive|follow ?up|fu)|dt|dod|lastcontact|lastseen)")
 SITE = re.compile(
     r"(.* )?(cent(re|er)|site|hospital|clinic|inst|batch|plate|study|trial|cohort|region)( ?id| code| no)?"
 )
@@ -34,12 +34,8 @@ def is_date(column: Column) -> bool:
     if column.words.any():
         labels = column.labels[column.filled]
         return mostly(labels, DATE) or ("time" in column.name.casefold() and mostly(labels, _CLOCK))
-    named = is_called(column.name, DATE_NAME, _DAY_NAME)
+    named = is_called(column.name, DATE_NAME, DAY_NAME)
     return named and bool(column.filled.any()) and not (column.numbers < 10_000).any()
-
-
-def has_date_name(name: str) -> bool:
-    return is_called(name, DATE_NAME, _DAY_NAME)
 
 
 def why_unusable(column: Column) -> str:
@@ -50,7 +46,7 @@ def why_unusable(column: Column) -> str:
         return "dates"
     if is_numeric(column):
         return ""
-    levels = len(set(map(fold, set(column.labels[column.filled]))))
+    levels = len(set(map(fold, column.tally[0])))
     many = levels > MOST_LEVELS or levels > max(len(column.numbers) / 2, 4)
     return "text with too many different labels" if many else ""
 
@@ -77,7 +73,7 @@ def holds_labels(column: Column, entry: Entry) -> bool:
     """Whether a column is categorical: it is stated to be, each value has a label, or it holds words."""
     if entry.type:
         return entry.type in LABELLED
-    labelled = entry.codes and set(column.labels[column.filled]) <= entry.codes.keys()
+    labelled = entry.codes and set(column.tally[0]) <= entry.codes.keys()
     return bool(entry.levels or labelled) or not is_numeric(column)
 
 
@@ -86,8 +82,11 @@ def typed(column: Column, entry: Entry) -> Entry:
     if not entry.type and column.words.any() and is_date(column):
         return replace(entry, type="date")
     if not holds_labels(column, entry):
-        if entry.type or not (entry.reference or (entry.role == "adjust" and _holds_codes(column))):
+        few_codes = not entry.type and entry.role == "adjust" and _holds_codes(column)
+        if entry.type == "date" or not (entry.reference or few_codes):
             return replace(entry, type=entry.type or "number", levels=None, reference=None)
+        if entry.reference and len(column.tally[0]) > MOST_LEVELS:
+            raise InputError(f"{column.name!r} is a measurement, which has no reference level")
         entry = entry if entry.reference else entry.because("a few whole numbers that repeat are categories")
     found = with_levels(column, replace(entry, type="ordinal" if entry.type == "ordinal" else "category"))
     levels = found.levels or ()
@@ -132,6 +131,11 @@ def arms(column: Column, entry: Entry, by_name: bool) -> Entry:
     if by_name and len(controls) == 1 and not (entry.reference or entry.levels or entry.codes):
         return found.because(f"{controls[0]!r} is a name for a control arm", reference=controls[0])
     return replace(found, reference=found.reference or levels[0])
+
+
+def is_constant(column: Column) -> bool:
+    """Whether a column has one value, in whatever spellings."""
+    return len(column.tally[0]) <= 5 and len(levels_of(column, Entry())) == 1
 
 
 def _holds_codes(column: Column) -> bool:

@@ -42,7 +42,7 @@ def identifiers(table: Table) -> list[Column]:
         found.add(0)
     if len(large := np.flatnonzero(X[0] >= 1e6).tolist()) <= 3:  # more are intensities or read counts
         found.update(j for j in large if _is_long_key(X[:, j]))
-    named = [j for j, name in enumerate(table.names) if is_called(name, IDENTIFIER) or name == "column 1"]
+    named = [*table.called(IDENTIFIER), *([0] if table.names[:1] == ["column 1"] else [])]
     found.update(j for j in {*named, *table.special} if _is_identifier(table.column(j), table, j == 0))
     extras = [column for k, column in enumerate(table.extras) if _is_identifier(column, table, k == 0)]
     declared = [
@@ -61,7 +61,7 @@ def key_columns(table: Table, id: str | None, found: list[Column] | None = None)
 
 def _is_identifier(column: Column, table: Table, first: bool) -> bool:
     labels, wordy = column.labels[column.filled], column.words.sum() > column.filled.sum() / 2
-    distinct, category = len(set(labels)), table.declared.get(column.name, Entry()).type in LABELLED
+    distinct, category = len(column.tally[0]), table.declared.get(column.name, Entry()).type in LABELLED
     if is_called(column.name, IDENTIFIER) or column.name == "column 1":
         if not wordy and _are_measurements(column, first):
             return False

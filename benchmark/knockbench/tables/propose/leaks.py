@@ -9,9 +9,6 @@ import numpy as np
 
 from knockbench.arrays import BoolArray, FloatArray
 from knockbench.data.outcomes import Outcome
-from knockbench.tables.apply.columns import levels_of, read_codes
-from knockbench.tables.names import is_called
-from knockbench.tables.schema import Entry
 from knockbench.tables.table import Table
 
 RESTATING, AFTER_THE_EVENT = "restating the outcome", "that the outcome decides whether to fill (a leak)"
@@ -52,7 +49,7 @@ def nearly_leaking(table: Table, outcome: Outcome) -> list[int]:
     found = _following_time(table, outcome.parts[0]) if outcome.is_timed else set()
     if len(members) < 2:
         return sorted(found)
-    named = {j for j, name in enumerate(table.names) if is_called(name, _AFTERWARDS)}
+    named = set(table.called(_AFTERWARDS))
     # Chance must be far from making any column so good: there are "n choose k" ways to place a class.
     n, k = len(table), min(rows.sum() for rows in members)
     if lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1) < log(len(table.names)) + 12:
@@ -74,12 +71,12 @@ def determines(table: Table, j: int, outcome: Outcome) -> bool:
     if not outcome.is_classes:
         return j in _restating(table, outcome.parts[0])
     codes, classes = _codes(table, j), outcome.parts[0]
-    return _decides(codes, classes) or j in nearly_leaking(table, outcome) and _apart(table, classes)[j]
+    return _decides(codes, classes) or bool(j in nearly_leaking(table, outcome) and _apart(table, classes)[j])
 
 
 def entry_times(table: Table, time: FloatArray) -> list[int]:
     """The columns whose name and values suggest the time at which a row comes to be at risk."""
-    named = [j for j, name in enumerate(table.names) if is_called(name, _ENTRY)]
+    named = table.called(_ENTRY)
     return [j for j in named if table.numbers[:, j].any() and (table.numbers[:, j] <= time).all()]
 
 
@@ -132,16 +129,17 @@ def _implies(codes: FloatArray, members: list[BoolArray], timed: bool, named: bo
 
     They must hold half of the events or, if the column is `named` for follow-up, enough to rule out chance.
     """
-    levels = np.unique(codes[np.isfinite(codes)])
-    if not 2 <= len(levels) <= 10:
+    seen = np.isfinite(codes)
+    level, rows = np.unique(codes[seen], return_inverse=True, return_counts=True)[1:]
+    if not 2 <= len(rows) <= 10:
         return False
     for events in members[1:] if timed else members:
-        if not (timed or named or events.mean() <= 0.6):
+        rate, hits = events.mean(), np.bincount(level, events[seen])
+        if not (timed or named or rate <= 0.6):
             continue  # where nearly nobody is ill, many a level means health
-        allowed = 0.05 * (1 - events.mean())  # the share of a level's rows that may be without the event
-        pure = np.isin(codes, [level for level in levels if 1 - events[codes == level].mean() <= allowed])
-        surprise = -pure.sum() * log(events.mean())  # minus the log of the chance that they all have it
-        if surprise > 7 if named else surprise > 20 and events[pure].sum() >= events.sum() / 2:
+        pure = 1 - hits / rows <= 0.05 * (1 - rate)
+        surprise = -rows[pure].sum() * log(rate)  # minus the log of the chance that they all have the event
+        if surprise > 7 if named else surprise > 20 and hits[pure].sum() >= events.sum() / 2:
             return True
     return False
 
@@ -153,7 +151,7 @@ def _following_time(table: Table, time: FloatArray) -> set[int]:
     half = _PROBED // 2
     rising, falling = (probe[half:] > probe[:half]).sum(axis=0), (probe[half:] < probe[:half]).sum(axis=0)
     found = set()
-    named = {j for j, name in enumerate(table.names) if is_called(name, _LAST_SEEN)}
+    named = set(table.called(_LAST_SEEN))
     serial = (np.fmin.reduce(probe) > _SERIAL_DAYS[0]) & (np.fmax.reduce(probe) < _SERIAL_DAYS[1])
     for j in {*np.flatnonzero((np.minimum(rising, falling) <= 1) | serial).tolist(), *named}:
         seen = np.isfinite(X[:, j])
@@ -196,18 +194,17 @@ def _restating(table: Table, values: FloatArray) -> list[int]:
 
 def _codes(table: Table, j: int) -> FloatArray:
     column = table.column(j)
-    return (
-        read_codes(column, Entry(), levels_of(column, Entry()), []) if column.words.any() else column.numbers
-    )
+    return np.where(column.filled, column.tally[1], np.nan) if column.words.any() else column.numbers
 
 
 def _decides(codes: FloatArray, classes: FloatArray) -> bool:
     """Whether each of a few codes occurs in one class only, and between them they span the classes."""
     seen = np.isfinite(codes)
     levels = np.unique(codes[seen])
-    pairs = set(zip(codes[seen].tolist(), classes[seen].tolist(), strict=True))
-    few = seen.sum() >= _FEWEST_ROWS and len(levels) <= seen.sum() / 5
-    return few and len(pairs) == len(levels) and len(np.unique(classes[seen])) > 1
+    if seen.sum() < _FEWEST_ROWS or len(levels) > seen.sum() / 5 or not np.ptp(classes[seen]):
+        return False
+    order = np.argsort(codes[seen])
+    return not np.diff(classes[seen][order])[np.diff(codes[seen][order]) == 0].any()
 
 
 def _filled_by_class(table: Table, classes: FloatArray) -> list[int]:

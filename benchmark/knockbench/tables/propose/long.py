@@ -27,9 +27,9 @@ _LISTED_IF_PRESENT = re.compile(r"hugo symbol|(.* )?(variant|mutation|vaf|count|
 
 def check_not_long(table: Table, keys: Sequence[str], exempt: Collection[str]) -> None:
     """Refuse a table in which a sample's rows are different variables. `keys` are stated to label samples."""
-    if (key := _sample_key(table, keys)) is None:
+    if not table.special or (key := _sample_key(table, keys)) is None:
         return
-    values = next((name for name in table.names if is_called(name, _VALUES)), None)
+    values = next((table.names[j] for j in table.called(_VALUES)), None)
     for column in sorted(table.special.values(), key=lambda column: not is_called(column.name, _NAMES)):
         if column.name in (key.name, *exempt) or is_date(column) or is_numeric(column):
             continue
@@ -51,7 +51,8 @@ def check_not_long(table: Table, keys: Sequence[str], exempt: Collection[str]) -
 def _sample_key(table: Table, keys: Sequence[str], taken: Collection[str] = ()) -> Column | None:
     """The stated identifier, or else the finest of those that repeat."""
     stated = [table.named(name) for name in keys if matches(name, table.all_names)]
-    names = [name for name in table.all_names if name not in taken and not is_called(name, _NAMES)]
+    named = [*(column.name for column in table.extras), *(table.names[j] for j in table.called(IDENTIFIER))]
+    names = [name for name in named if name not in taken and not is_called(name, _NAMES)]
     for patterns in ([], [ROW_LABEL, PERSON], [IDENTIFIER]):
         found = (
             [table.named(name) for name in names if is_called(name, *patterns)] if patterns else stated[:1]

@@ -108,7 +108,7 @@ def _blank(column: Column, entry: Entry, numbers: bool) -> str | None:
     """What the blanks mean in a column that holds only a mark, such as Y."""
     if column.filled.all() or not column.filled.any() or entry.levels or entry.codes:
         return None
-    marks = set(map(fold, set(column.labels[column.filled])))
+    marks = set(map(fold, column.tally[0][:5]))
     # A 1 with a few gaps is more likely a constant. In an outcome it could be either.
     numeric = numbers and column.filled.mean() < 0.8 and entry.role in (None, "predictor", "adjust")
     return _FLAGS.get(marks.pop()) if len(marks) == 1 and (marks != {"1"} or numeric) else None

@@ -7,7 +7,6 @@ import numpy as np
 from knockbench.data.outcomes import Outcome
 from knockbench.errors import InputError
 from knockbench.tables.apply.assembly import Dataset, assemble
-from knockbench.tables.apply.columns import levels_of
 from knockbench.tables.apply.response import read_response
 from knockbench.tables.apply.rows import OUTCOME_ROLES, check_rows, cleared, complete_rows
 from knockbench.tables.apply.transforms import depth_warnings
@@ -58,7 +57,7 @@ class Proposal:
         parts = [name for role in (*OUTCOME_ROLES, "censor_time") for name in data.schema.all_named(role)]
         leaked = [name for name, entry in data.schema.columns.items() if entry.reason in leaks.REASONS]
         named = [name for name in (*parts, *leaked) if name in self.table.places]
-        return replace(data, warnings=_warnings(data), of_outcome=named)
+        return replace(data, warnings=_warnings(data, self.table.anonymous), of_outcome=named)
 
 
 def propose(table: Table, stated: Schema, notes: list[str], from_file: bool = True) -> Proposal:
@@ -86,7 +85,7 @@ def propose(table: Table, stated: Schema, notes: list[str], from_file: bool = Tr
     entries = {
         name: columns.adjuster(table.named(name), schema.entry(name)) for name in schema.all_named("adjust")
     }
-    for name in (name for name in entries if len(levels_of(table.named(name), Entry())) == 1):
+    for name in (name for name in entries if columns.is_constant(table.named(name))):
         notes.append(f"{name!r} is constant, so adjusting for it changes nothing")
     for name in schema.all_named("treatment"):
         entries[name] = columns.arms(table.named(name), schema.entry(name), by_name=from_file)
@@ -126,9 +125,9 @@ def _left_out(
     present = len(X) - np.count_nonzero(np.isnan(X), axis=0)
     constant = np.fmin.reduce(X, axis=0) == np.fmax.reduce(X, axis=0)
     unusable = {}
-    for j in {*table.special, *(j for j, name in enumerate(names) if columns.has_date_name(name))}:
+    for j in {*table.special, *table.called(columns.DATE_NAME, columns.DAY_NAME)}:
         column, entry = table.column(j), schema.entry(names[j])
-        present[j], constant[j] = column.filled.sum(), len(levels_of(column, Entry())) == 1
+        present[j], constant[j] = column.filled.sum(), columns.is_constant(column)
         if not (entry.type or entry.codes) and (held := columns.why_unusable(column)):
             unusable[names[j]] = ("drop", f"of {held}")
 
@@ -148,9 +147,9 @@ def _left_out(
     guesses |= {names[j]: ("drop", "") for j in np.flatnonzero(present == 0) if names[j] == f"column {j + 1}"}
     if schema.named("outcome"):
         outcome = read_response(table, schema, []).outcome
-        free = [j for j, name in enumerate(names) if name not in guesses and not schema.entry(name).role]
+        settled = {*guesses, *(name for name, entry in schema.columns.items() if entry.role)}
         guesses |= {
-            names[j]: ("undecided", why) for j, why in _doubts(table, schema, outcome, set(free)).items()
+            name: ("undecided", why) for name, why in _doubts(table, schema, outcome, settled).items()
         }
         guesses |= {names[j]: ("drop", why) for j, why in leaks.leaking(table, outcome).items()}
     plain = {guess: Entry(guess[0], reason=guess[1] or None) for guess in set(guesses.values())}
@@ -161,16 +160,17 @@ def _left_out(
     }
 
 
-def _doubts(table: Table, schema: Schema, outcome: Outcome, free: set[int]) -> dict[int, str]:
-    """Those of the `free` columns that only the user can tell from a predictor. An array has none."""
+def _doubts(table: Table, schema: Schema, outcome: Outcome, settled: set[str]) -> dict[str, str]:
+    """The columns that only the user can tell from a predictor. An array has none."""
     if table.anonymous:
         return {}
-    leaks_nearly = [j for j in leaks.nearly_leaking(table, outcome) if j in free]
-    if len(leaks_nearly) > _MOST_MARKERS and len(table.names) > _FEW_COLUMNS:
-        leaks_nearly = [j for j in leaks_nearly if leaks.follow_up_names([table.names[j]])]
-    found = dict.fromkeys(leaks_nearly, leaks.NEARLY_RESTATING)
+    suspects = [table.names[j] for j in leaks.nearly_leaking(table, outcome) if table.names[j] not in settled]
+    if len(suspects) > _MOST_MARKERS and len(table.names) > _FEW_COLUMNS:
+        suspects = leaks.follow_up_names(suspects)
+    found = dict.fromkeys(suspects, leaks.NEARLY_RESTATING)
     if outcome.is_timed and not schema.named("entry"):
-        found |= {j: _OF_ENTRY for j in leaks.entry_times(table, outcome.parts[0]) if j in free}
+        entries = (table.names[j] for j in leaks.entry_times(table, outcome.parts[0]))
+        found |= {name: _OF_ENTRY for name in entries if name not in settled}
     return found
 
 
@@ -225,11 +225,11 @@ def _check_conditioning(table: Table, data: Dataset) -> None:
         )
 
 
-def _warnings(data: Dataset) -> list[str]:
+def _warnings(data: Dataset, anonymous: bool) -> list[str]:
     found = [] if data.transform else depth_warnings(data.covariates)
     outcome, name = data.response.outcome, data.response.name
-    names = [each for each in data.covariates.names if not data.schema.entry(each).keep]
-    if suspects := leaks.follow_up_names(names):
+    names = [] if anonymous else leaks.follow_up_names(data.covariates.names)
+    if suspects := [each for each in names if not data.schema.entry(each).keep]:
         advice = "use --drop for anything measured after baseline"
         if not (outcome.is_classes or outcome.is_timed):
             advice += f", and --event if {name!r} is a survival time"

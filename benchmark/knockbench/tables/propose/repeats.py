@@ -50,8 +50,8 @@ def check_identifiers(keys: Sequence[Column], id: str | None, dropped: Collectio
 def check_subject(table: Table, schema: Schema, subject: IntArray) -> None:
     """Refuse a patient's identifier under which people differ, as when each site counts from 1."""
     name = schema.named("subject") or ""
-    if "," in name or not is_called(name, ROW_LABEL, PERSON, PATIENT) or schema.entry(name).keep:
-        return  # a family, a cage or a pair may well hold both sexes
+    if "," in name or schema.entry(name).keep:
+        return
     shared = np.count_nonzero(np.bincount(subject) > 1)
 
     def differing(pattern: re.Pattern[str], by: float = 0) -> list[str]:
@@ -64,7 +64,10 @@ def check_subject(table: Table, schema: Schema, subject: IntArray) -> None:
         return found
 
     sites, ages = differing(SITE), differing(_AGE, by=5)
-    if traits := differing(_TRAIT) or (ages if sites else []):
+    traits = differing(_TRAIT)
+    # A family or a cage may hold both sexes, but in one place. A patient may move, or age.
+    patient = is_called(name, ROW_LABEL, PERSON, PATIENT)
+    if (traits or (sites and ages)) if patient else (traits and sites and ages):
         key = f"{sites[0] if sites else 'SITE'},{name}"
         raise InputError(
             f"rows with one {name!r} differ in {quoted(dict.fromkeys([*traits, *ages]))}, so they are "
