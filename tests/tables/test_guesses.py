@@ -85,6 +85,12 @@ def test_a_code_for_all_columns_must_not_remove_real_values():
         load("survey_codes.csv", "score", missing=["7", "9"])
 
 
+def test_codes_above_a_range_of_measurements(table, save, rng):
+    days = np.where(np.arange(N) % 20, rng.integers(31, size=N), rng.choice([77, 99], N))
+    data = load(save(table.assign(days=days, age=rng.integers(18, 100, N))))
+    assert np.isnan(data.covariates.X).sum(axis=0).tolist() == [0, 0, 0, 15, 0]
+
+
 def test_the_tail_of_counts_is_no_code(table, save, rng):
     counts = pd.DataFrame(rng.negative_binomial(1, rng.uniform(0.4, 0.8, 300), (N, 300))).add_prefix("n")
     assert not np.isnan(load(save(table.join(counts))).covariates.X).any()
@@ -119,6 +125,12 @@ def test_a_measurement_from_which_classes_were_cut(table, save):
         load("cut_outcome.csv", "status")
     with pytest.raises(InputError, match="'a' all but"):
         load(save(table.assign(y=np.digitize(table.a, [-0.5, 0.7]), a=table.a.round(1))))
+
+
+def test_a_sparse_species_is_no_leak(table, save, rng):
+    ill = np.arange(N) % 2
+    species = np.where(rng.random(N) < 0.05 + 0.4 * ill, rng.lognormal(3 * ill), 0)
+    assert "species" in load(save(table.assign(y=ill, species=species))).covariates.names
 
 
 def test_strong_predictors_are_no_leaks(table, save, rng):
@@ -208,6 +220,16 @@ def test_a_mutation_list_made_wide(values):
     if not values:
         found = kb.select(X, y, method="bh_screening")
         assert X.sum() == 1007 and data.covariates.names[found.scores.argmax()] == "GENE0"
+
+
+@pytest.mark.parametrize(
+    ("name", "labels", "value"),
+    [("what", ["Na", "K", "Cl"], "x"), ("itemid", [5086, 5087, 5088], "valuenum")],
+)
+def test_long_tables_under_other_names(name, labels, value, save, rng):
+    rows = {name: labels * 100, value: rng.normal([140, 4, 100] * 100), "y": np.arange(N) // 3 % 2}
+    with pytest.raises(InputError, match=f"long table.*--names-from '{name}'"):
+        load(save(pd.DataFrame({"patient": np.arange(N) // 3, **rows})), subject="patient")
 
 
 def test_a_laboratory_file_made_wide(table, save):

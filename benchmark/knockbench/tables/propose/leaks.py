@@ -116,10 +116,10 @@ def _separates(values: FloatArray, members: list[BoolArray]) -> bool:
     groups.sort(key=np.mean)
     errors = 0
     for low, high in pairwise(groups):
-        # Rounding may put the cut's own value in both classes.
-        rounded = len(np.unique(low)) > 5 and len(np.unique(high)) > 5
-        cuts = np.unique(np.concatenate([low, high]))
-        below = high.searchsorted(cuts, "left" if rounded else "right")
+        cuts, rows = np.unique(np.concatenate([low, high]), return_counts=True)
+        # Rounding may put the cut's own value in both classes. A value that many rows share is no such cut.
+        rounded = (rows <= 0.1 * rows.sum()) & (len(cuts) > 10)
+        below = np.where(rounded, high.searchsorted(cuts, "left"), high.searchsorted(cuts, "right"))
         errors += (len(low) - low.searchsorted(cuts, "right") + below).min()
     return errors <= min(0.02 * sum(map(len, groups)), 0.1 * min(map(len, groups)))
 

@@ -12,14 +12,18 @@ from knockbench.tables.names import IDENTIFIER, PERSON, ROW_LABEL, counted, is_c
 from knockbench.tables.propose.columns import MOST_LEVELS, is_date, is_numeric
 from knockbench.tables.propose.identifiers import repeated
 from knockbench.tables.propose.joins import merged
+from knockbench.tables.propose.leaks import ranks_of
 from knockbench.tables.schema import Entry
 from knockbench.tables.table import Column, Table
 
 _NAMES = re.compile(
-    r"(lab )?(hugo|gene|protein|metabolite|analyte|assay|(bio)?marker|test|param(eter)?|variable|feature|item"
+    r"lab|(lab )?(hugo|component|gene|protein|metabolite|analyte|assay|(bio)?marker|test|param(eter)?|variable|feature|item"
     r"|taxon|species|otu|measure(ment)?|loinc)( ?(symbol|name|id|code|cd))?|(lb|vs|eg|qs)test(cd)?|symbol"
 )
-_VALUES = re.compile(r"(.* )?(value|result|count|reads|abundance|npx|valuenum|aval|\w\w(stresn|orres))")
+_VALUES = re.compile(
+    r"(.* )?(value|result|level|conc\w*|intensity|expression|count|reads|abundance|npx|valuenum|aval|\w\w(stresn|orres))"
+)
+_TIMES = re.compile(r"(.* )?(a?visit|time ?(point)?|day|week|month|year|period|cycle|wave|dose)( .*)?")
 _UNITS = re.compile(r"(.* )?(units?|valueuom|avalu|\w\w(stresu|orresu))")
 # In a list of mutations or of counts, what is not listed is absent. In a laboratory's file it is unknown.
 _LISTED_IF_PRESENT = re.compile(r"hugo symbol|(.* )?(variant|mutation|vaf|count|reads|abundance)s?( .*)?")
@@ -27,25 +31,41 @@ _LISTED_IF_PRESENT = re.compile(r"hugo symbol|(.* )?(variant|mutation|vaf|count|
 
 def check_not_long(table: Table, keys: Sequence[str], exempt: Collection[str]) -> None:
     """Refuse a table in which a sample's rows are different variables. `keys` are stated to label samples."""
-    if not table.special or (key := _sample_key(table, keys)) is None:
+    if (key := _sample_key(table, keys)) is None:
         return
     values = next((table.names[j] for j in table.called(_VALUES)), None)
-    for column in sorted(table.special.values(), key=lambda column: not is_called(column.name, _NAMES)):
-        if column.name in (key.name, *exempt) or is_date(column) or is_numeric(column):
+    named = table.called(_NAMES)
+    for j in dict.fromkeys([*named, *table.special]):
+        column = table.column(j)
+        if column.name in (key.name, *exempt) or is_date(column) or is_called(column.name, _TIMES):
             continue
-        names, samples = len(set(column.labels)), len(set(key.labels))
-        pairs = len(set(zip(key.labels, column.labels, strict=True)))
-        # The names vary within a sample, and recur in others.
-        if pairs < 1.5 * samples or names > 0.9 * len(table):
+        if is_numeric(column) and not (j in named and values and not (column.numbers % 1 > 0).any()):
             continue
-        many = names > MOST_LEVELS and pairs > 0.9 * len(table) and not is_called(column.name, IDENTIFIER)
-        if many or (is_called(column.name, _NAMES) and (values or names > 10 or len(table.names) <= 5)):
+        names, pairs = len(column.tally[0]), len(set(zip(key.labels, column.labels, strict=True)))
+        if pairs < 1.5 * len(key.tally[0]) or names > 0.9 * len(table):
+            continue  # the names of variables vary within a sample, and recur in others
+        once, narrow = pairs > 0.9 * len(table), len(table.names) <= 5
+        many = names > MOST_LEVELS and once and not is_called(column.name, IDENTIFIER)
+        by_name = j in named and (values or names > 10 or narrow)
+        if many or by_name or (once and narrow and names > 2 and _sets_scale(table, column)):
             source = f" --values-from {values!r}" if values else ", with --values-from COL for any values"
             raise InputError(
                 f"{table.origin.source} is a long table, with rows by {key.name!r} and {column.name!r}; "
                 f"make it wide with --names-from {column.name!r}{source} "
                 f"(if the rows are observations, use --subject and --keep {column.name!r})"
             )
+
+
+def _sets_scale(table: Table, names: Column) -> bool:
+    """Whether the names explain most of the variance in the ranks of a measurement."""
+    codes = names.tally[1] + 1
+    for values in table.numbers.T:
+        if (seen := np.isfinite(values)).mean() > 0.5 and len(np.unique(values)) > 5 * codes.max():
+            ranks, groups = ranks_of(values[seen]), codes[seen]
+            means = np.bincount(groups, ranks) / np.maximum(np.bincount(groups), 1)
+            if means[groups].var() > 0.7 * ranks.var():
+                return True
+    return False
 
 
 def _sample_key(table: Table, keys: Sequence[str], taken: Collection[str] = ()) -> Column | None:

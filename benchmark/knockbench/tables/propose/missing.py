@@ -13,7 +13,8 @@ from knockbench.tables.schema import Entry, Schema
 from knockbench.tables.table import Column, Table, spell
 
 _LOW_CODES, _HIGH_CODES = (-9, -77, -88, -99, -999, -9999, -99999), (99, 999, 9999, 99999)
-_SURVEY_CODES = (7, 8, 9, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999)
+_LONG_CODES = (77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 7777, 8888, 9997, 9998, 9999, 77777, 88888, 99999)
+_SURVEY_CODES = (7, 8, 9, *_LONG_CODES)
 _LONGEST_SCALE = 11  # points, as in 0 to 10
 _WIDEST_SURVEY = 2000  # columns; among more, some counts would have such a gap by chance
 _NO_ANSWER = re.compile(
@@ -35,7 +36,7 @@ def with_missing(table: Table, schema: Schema, notes: list[str], numbers: bool) 
     surveyed, everywhere = numbers and X.shape[1] <= _WIDEST_SURVEY, schema.default.missing
     if numbers:
         low, high = np.fmin.reduce(X), np.fmax.reduce(X)
-        marked = np.isin(low, _LOW_CODES) | np.isin(high, _HIGH_CODES + _SURVEY_CODES * surveyed)
+        marked = np.isin(low, _LOW_CODES) | np.isin(high, _SURVEY_CODES if surveyed else _LONG_CODES)
         suspects.update(table.names[j] for j in np.flatnonzero(marked | ((low == 1) & (high == 1))))
     known = dict.fromkeys(name for name in table.all_names if name in suspects)
     columns = [table.named(name) for name in known if schema.entry(name).role not in _KEYS]
@@ -129,13 +130,16 @@ def _unanswered(column: Column, labels: Mapping[str, str]) -> tuple[str, ...]:
 
 def _far_out(numbers: FloatArray) -> list[float]:
     """The customary codes among some numbers that lie far from all the others, or alone below zero."""
-    others = numbers[np.isfinite(numbers) & ~np.isin(numbers, _LOW_CODES + _HIGH_CODES)]
+    others = numbers[np.isfinite(numbers) & ~np.isin(numbers, _LOW_CODES + _LONG_CODES)]
     if len(others) < 5 or not np.ptp(others):
         return []
-    low, high, far = others.min(), others.max(), 2 * np.ptp(others)
-    below = [code for code in _LOW_CODES if code in numbers and (low >= 0 or code < low - far)]
-    # A long upper tail is common, so a high code must also repeat.
-    return [*below, *(code for code in _HIGH_CODES if (numbers == code).sum() > 1 and code > high + far)]
+    low, high, spread = others.min(), others.max(), np.ptp(others)
+    below = [code for code in _LOW_CODES if code in numbers and (low >= 0 or code < low - 2 * spread)]
+    # A long upper tail is common, so high codes must repeat; the more so, the nearer they are.
+    above = numbers[np.isfinite(numbers) & (numbers > high + spread / 2)]
+    if len(above) >= 4 and len(np.unique(others)) >= 5:
+        return [*below, *np.unique(above).tolist()]
+    return [*below, *(code for code in _HIGH_CODES if (above == code).sum() > 1 and code > high + 2 * spread)]
 
 
 def _beyond_scale(numbers: FloatArray, usual: Sequence[float] | set[float]) -> list[float]:
