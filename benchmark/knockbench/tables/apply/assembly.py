@@ -61,6 +61,9 @@ class Dataset:
         if self.adjust is None:
             return []
         ways = {j: f"{len(labels):,} categories" for j, labels in self.adjust.levels.items()}
+        for j, values in enumerate(self.adjust.X.T):
+            if j not in ways and len(np.unique(values[np.isfinite(values)])) == 2:
+                ways[j] = "2 categories"
         return [f"{name!r} as {ways.get(j, 'a curve')}" for j, name in enumerate(self.adjust.names)]
 
 

@@ -12,9 +12,10 @@ import pyarrow.compute as pc
 from knockbench.arrays import BoolArray, FloatArray, IntArray
 from knockbench.tables.table import EITHER, EXACT_DIGITS
 
-# "None", "-" and "Unknown" are absent, because they are often real categories.
+# "None", "-" and "Unknown" are absent, because they are often real categories. "Na" is sodium.
 _MISSING = re.compile(
-    r"|\.|\?|'?--|<?na>?|#?n/a|n\.a\.|-?nan|nat|null|not (available|applicable|reported|evaluated)"
+    r"|\.|\?|'?--|(?!(?-i:Na)$)<?na>?|#?n/a|n\.a\.|-?nan|nat|null"
+    r"|not (available|applicable|reported|evaluated)"
     r"|\[(not [a-z ]+|unknown|discrepancy|pending|completed)\]",
     re.IGNORECASE,
 )

@@ -17,11 +17,13 @@ from knockbench.tables.schema import Entry
 from knockbench.tables.table import Column, Table
 
 _NAMES = re.compile(
-    r"lab|(lab )?(hugo|component|gene|protein|metabolite|analyte|assay|(bio)?marker|test|param(eter)?|variable|feature|item"
-    r"|taxon|species|otu|measure(ment)?|loinc)( ?(symbol|name|id|code|cd))?|(lb|vs|eg|qs)test(cd)?|symbol"
+    r"lab|(lb|vs|eg|qs)test(cd)?|symbol|(lab )?(hugo|gene|protein|metabolite|analyte|assay|(bio)?marker|test"
+    r"|component|param(eter)?|variable|feature|item|taxon|species|otu|measure(ment)?|loinc)"
+    r"( ?(symbol|name|id|code|cd))?"
 )
 _VALUES = re.compile(
-    r"(.* )?(value|result|level|conc\w*|intensity|expression|count|reads|abundance|npx|valuenum|aval|\w\w(stresn|orres))"
+    r"(.* )?(value|result|level|conc\w*|intensity|expression|count|reads|abundance|npx|valuenum|aval"
+    r"|\w\w(stresn|orres))"
 )
 _TIMES = re.compile(r"(.* )?(a?visit|time ?(point)?|day|week|month|year|period|cycle|wave|dose)( .*)?")
 _UNITS = re.compile(r"(.* )?(units?|valueuom|avalu|\w\w(stresu|orresu))")
