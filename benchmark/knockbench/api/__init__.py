@@ -5,4 +5,5 @@ PUBLIC = {
     "replay": "studies",
     "run_study": "studies",
     "select": "selection",
+    "stress": "stress",
 }

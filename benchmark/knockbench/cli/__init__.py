@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from knockbench.cli import audit, own_data, studies
+from knockbench.cli import audit, own_data, stress, studies
 from knockbench.errors import InputError
 
 
@@ -38,6 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     studies.add_commands(commands)
     own_data.add_commands(commands)
     audit.add_commands(commands)
+    stress.add_commands(commands)
 
     args, others = parser.parse_known_args(argv)
     _put_keys_back(args, others)
@@ -70,7 +71,7 @@ def _is_override(word: str) -> bool:
 def _put_keys_back(args: argparse.Namespace, others: list[str]) -> None:
     """If a key=value word came first and was taken for the study or the table, exchange the two."""
     plain = [word for word in others if not (_is_override(word) or word.startswith("-"))]
-    for name in ("study", "table"):
+    for name in ("study", "table", "method"):
         taken = str(getattr(args, name, ""))
         if plain and _is_override(taken) and not os.path.exists(taken):
             setattr(args, name, plain[0])

@@ -1,8 +1,9 @@
 """Public tables with their real outcomes. Each comes from a package or a download."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 from types import ModuleType
@@ -15,7 +16,7 @@ from knockbench.data.outcomes import Outcome
 from knockbench.data.survival import Survival
 from knockbench.data.units import find_units
 from knockbench.data.valued import Binary, Continuous
-from knockbench.errors import NotApplicable, install_command
+from knockbench.errors import InputError, NotApplicable, install_command
 from knockbench.simulate.covariates import Drawn
 from knockbench.simulate.data import Sample
 from knockbench.simulate.downloads import on_github, public_table
@@ -55,7 +56,8 @@ def _r_table(package: str, name: str) -> "DataFrame":
 
 def _cohort(name: str) -> _Source:
     def read(folder: str | None) -> "DataFrame":
-        table = _package("SurvSet.data").SurvLoader().load_dataset(name)["df"]
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of its old pickles
+            table = _package("SurvSet.data").SurvLoader().load_dataset(name)["df"]
         return table.loc[table["time"] > 0].filter(regex="^(time|event)$|^num_")
 
     return _Source(read, Survival, ("time", "event"))
@@ -119,19 +121,23 @@ class RealTable(Drawn):
         check_choice("dataset", self.dataset, _SOURCES)
         if self.n is not None:
             check_count("n", self.n, 2)
-
-    @cached_property
-    def _whole(self) -> tuple[FloatArray, "DataFrame"]:
-        source = _SOURCES[self.dataset]
-        table, of_outcome = source.read(self.folder), list(source.columns)
-        X = table.drop(columns=of_outcome).select_dtypes("number")
-        X = X.loc[:, X.notna().mean() > _LEAST_PRESENT]
-        complete = X.notna().all(axis=1) & table[of_outcome].notna().all(axis=1)
-        return X[complete].to_numpy(float), table.loc[complete, of_outcome]
+            if self.n > (rows := len(_complete_rows(self.dataset, self.folder)[0])):
+                raise InputError(f"n is more than the {rows:,} rows of {self.dataset}")
 
     def _draw(self, rng: Rng) -> Sample:
-        X, outcome = self._whole
+        X, outcome = _complete_rows(self.dataset, self.folder)
         rows = some("n", self.n, len(X), rng)
         design = Design(X[rows][:, find_units(X[rows], None, None).kept])
         y = _SOURCES[self.dataset].outcome(*(outcome[name].to_numpy()[rows] for name in outcome))
         return Sample(design, design, y)
+
+
+@cache
+def _complete_rows(dataset: str, folder: str | None) -> tuple[FloatArray, "DataFrame"]:
+    """A table's covariates, and the columns of its outcome."""
+    source = _SOURCES[dataset]
+    table, of_outcome = source.read(folder), list(source.columns)
+    X = table.drop(columns=of_outcome).select_dtypes("number")
+    X = X.loc[:, X.notna().mean() > _LEAST_PRESENT]
+    complete = X.notna().all(axis=1) & table[of_outcome].notna().all(axis=1)
+    return X[complete].to_numpy(float), table.loc[complete, of_outcome]
