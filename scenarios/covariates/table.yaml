@@ -9,6 +9,11 @@ only: []
 missing: []
 transform: null
 decimal: null
+keep: []
+where: []
+names_from: null
+values_from: null
+schema: null
 n: null
 p: null
 design_seed: null

@@ -1,4 +1,4 @@
-"""The settings that make an audit resemble the user's own study, and its check of the knockoffs."""
+"""The study that audits the methods on a user's own table, and its check of the knockoffs."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,37 +8,48 @@ import numpy as np
 
 from knockbench.analysis.knockoff_check import KnockoffCheck, check_knockoffs
 from knockbench.checks import check_count
+from knockbench.config.catalogue import Catalogue
+from knockbench.config.interpolation import literal
+from knockbench.config.methods import as_list
 from knockbench.covariates.copula.model import FactorGraphSampler
 from knockbench.data.outcomes import Outcome
 from knockbench.simulate.table import Table
 
 
-def audit_overrides(y: Outcome | None, rows: int | None = None, out: str | Path | None = None) -> list[str]:
-    """The `key=value` words for the study `audit`.
+def audit_study(
+    y: Outcome | None = None,
+    response: Mapping[str, Any] | None = None,
+    rows: int | None = None,
+    config_dir: str | Path | None = None,
+) -> dict[str, Any]:
+    """The study `audit`, made to resemble the user's own.
 
     Parameters
     ----------
     y : Outcome of length n, optional
-        The real outcome. Simulated ones get its type, its number of rows, and its event rate, class sizes,
-        or mean and spread as a count. Nothing else of it is used.
+        The real outcome. Planted ones get its type, its number of rows, and its event rate, class sizes,
+        or mean and spread as a count.
+    response : mapping, optional
+        The options of `select` that read `y`. They add the scenario in which `y` itself meets decoys.
     rows : int, optional
-        Draw so many rows from a model of the covariates, in place of the table's own.
-    out : path, optional
-        The folder for the results.
+        Plant the signals in so many rows from a model of the covariates, in place of the table's own.
     """
-    words = [] if y is None else _like(y)
+    catalogue = Catalogue([config_dir] if config_dir else [])
+    study = {"name": "audit"} | catalogue.read("study", catalogue.find("study", "audit"))
+    planted = {} if y is None else _like(y)
     if rows is not None:
         check_count("--rows", rows, 10)
-        words += [
-            "scenario.covariates._target_=knockbench.ModelledTable",
-            f"scenario.covariates.rows={rows}",
-            f"title=Audit on {rows:,} simulated rows, drawn from a model of your covariates",
-        ]
+        planted |= {"covariates._target_": "knockbench.ModelledTable", "covariates.rows": rows}
+        study["title"] = f"Audit on {rows:,} simulated rows, drawn from a model of your covariates"
     elif y is not None:
-        words.append(f"scenario.n={len(y)}")
-    if out is not None:
-        words.append(f"out={Path(out).expanduser().absolute()}")
-    return words
+        planted["n"] = len(y)
+    entries = [each if isinstance(each, dict) else {"scenario": each} for each in as_list(study["scenarios"])]
+    study["scenarios"] = [entry | planted for entry in entries]
+    if response is not None:
+        given = {name: literal(value) for name, value in response.items()}
+        file = given.pop("outcome_file", None)
+        study["scenarios"].append({"scenario": "table_decoys", "response": given, "outcome_file": file})
+    return study
 
 
 def check_table(path: str, options: Mapping[str, Any]) -> KnockoffCheck:
@@ -46,23 +57,19 @@ def check_table(path: str, options: Mapping[str, Any]) -> KnockoffCheck:
     return check_knockoffs(FactorGraphSampler(), Table(path, **options)(np.random.default_rng(0)), 0)
 
 
-def _like(y: Outcome) -> list[str]:
+def _like(y: Outcome) -> dict[str, Any]:
     values = y.parts[-1]
     if y.is_timed:
-        return ["scenario.outcome=events", f"scenario.event_rate={values.mean():.4g}"]
+        return {"outcome": "events", "event_rate": float(f"{values.mean():.4g}")}
     if y.is_classes:
-        sizes = ",".join(map(str, np.bincount(values.astype(int))))
-        return [
-            "scenario.outcome=shares",
-            f"scenario.shares=[{sizes}]",
-            f"scenario.ordered={y.predictors == 1}",
-        ]
+        sizes = np.bincount(values.astype(int)).tolist()
+        return {"outcome": "shares", "shares": sizes, "ordered": y.predictors == 1}
     if y.overdisperses:
         mean = values.mean()
         excess = max(values.var() - mean, 0) / mean**2
-        return [
-            "scenario.outcome=overdispersed",
-            f"scenario.mean_count={mean:.4g}",
-            f"scenario.excess={excess:.3g}",
-        ]
-    return []
+        return {
+            "outcome": "overdispersed",
+            "mean_count": float(f"{mean:.4g}"),
+            "excess": float(f"{excess:.3g}"),
+        }
+    return {}

@@ -1,14 +1,14 @@
 """The command `audit`: a study on a user's own table."""
 
 import argparse
-from dataclasses import fields
+import re
+from pathlib import Path
 from typing import Any
 
 from knockbench.cli import studies
 from knockbench.cli.own_data import add_outcome, add_table, say
 from knockbench.errors import InputError
 
-_READING = ("id", "drop", "transpose", "header_row", "missing", "decimal", "transform")
 _OF_OUTCOME = ("event", "event_value", "outcome_file", "outcome_type", "entry", "censor_time")
 
 
@@ -18,6 +18,7 @@ def add_commands(subparsers: Any) -> None:
         "audit",
         help="measure each method's FDR and power on your own covariates",
         description="Plant known signals in a table's covariates and run a study there. "
+        "With --outcome, also count the decoys that each method selects for the real outcome. "
         "It takes the keys of run, such as replications=50 or scenario.k=20.",
     )
     add_table(audit)
@@ -33,21 +34,30 @@ def add_commands(subparsers: Any) -> None:
 
 
 def _audit(args: argparse.Namespace) -> int:
-    from knockbench.analysis.audit import audit_overrides, check_table
+    from knockbench.analysis.audit import audit_study, check_table
     from knockbench.report.table.wording import swap_sentence
+    from knockbench.simulate.table import READING
     from knockbench.tables.dataset import Request, load_dataset
 
-    table = {name: getattr(args, name) for name in _READING} | {"only": args.columns}
+    options = {name: getattr(args, name) for name in READING}
+    table = options | {"only": args.columns}
+    response = {name: getattr(args, name) for name in ("outcome", *_OF_OUTCOME) if getattr(args, name)}
     outcome = None
     if args.outcome:
-        known = {field.name for field in fields(Request)} & vars(args).keys()
-        data = load_dataset(Request(**{name: getattr(args, name) for name in known}))
+        data = load_dataset(Request(args.table, columns=args.columns, **options, **response))
         say(f"Outcome: {data.response.name!r} is {data.response.description}")
         outcome, table["drop"] = data.response.outcome, [*args.drop, *data.of_outcome]
-    elif any(getattr(args, name) for name in _OF_OUTCOME):
+        response["drop"] = args.drop
+    elif response:
         raise InputError("the options that describe an outcome need --outcome")
-    words = [*audit_overrides(outcome, rows=args.rows, out=args.out), *args.overrides]
-    status = studies.run("audit", words, args.config_dir, args.dry_run, {"path": args.table, **table})
+    # The real outcome says nothing of simulated rows, or of another signal or outcome than its own.
+    swapped = any(re.match(r"\W*scenario\.(covariates|signal|outcome)\b", word) for word in args.overrides)
+    with_decoys = args.outcome and args.rows is None and not swapped
+    study = audit_study(outcome, response if with_decoys else None, args.rows, args.config_dir)
+    out = [] if args.out is None else [f"out={Path(args.out).expanduser().absolute()}"]
+    status = studies.run(
+        study, [*out, *args.overrides], args.config_dir, args.dry_run, {"path": args.table, **table}
+    )
     if not args.dry_run:
         say(f"Knockoffs: {swap_sentence(check_table(args.table, table))}")
     return status

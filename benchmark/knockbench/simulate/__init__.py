@@ -1,6 +1,7 @@
 """Data sets with a known truth."""
 
 PUBLIC = {
+    "Acic2017": "benchmarks",
     "Adjusted": "dependent",
     "Autoregressive": "covariates",
     "Bernoulli": "responses",
@@ -23,6 +24,7 @@ PUBLIC = {
     "GivenCovariance": "families",
     "HeavyTailed": "families",
     "Heteroscedastic": "responses",
+    "HivMutations": "benchmarks",
     "Incomplete": "clinical",
     "Interacting": "structures",
     "LogNormal": "covariates",
@@ -59,6 +61,7 @@ PUBLIC = {
     "StudentChain": "chains",
     "Subtypes": "nonadditive",
     "Table": "table",
+    "TableWithOutcome": "table",
     "Thresholded": "responses",
     "Trees": "nonadditive",
     "Trial": "covariates",

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from knockbench.arrays import Rng
 from knockbench.checks import check_choice, check_count
@@ -10,8 +11,12 @@ from knockbench.data.design import Design
 from knockbench.data.units import find_units
 from knockbench.errors import InputError
 from knockbench.simulate.covariates import Drawn
+from knockbench.simulate.data import Sample
 from knockbench.simulate.public import some
-from knockbench.tables.dataset import Covariates, load_covariates
+from knockbench.tables.dataset import Covariates, Dataset, Request, load_covariates, load_dataset
+
+READING = ("id", "drop", "transpose", "header_row", "missing", "decimal", "transform")
+READING += ("keep", "where", "names_from", "values_from", "schema")
 
 
 @dataclass(frozen=True)
@@ -24,7 +29,7 @@ class Table(Drawn):
     Parameters
     ----------
     path : str
-    id, drop, transpose, header_row, missing, transform, decimal
+    id, drop, transpose, header_row, missing, transform, decimal, keep, where, names_from, values_from, schema
         As the options of `knockbench select`.
     only : list of str
         As its `--columns`.
@@ -42,6 +47,11 @@ class Table(Drawn):
     missing: list[str] = field(default_factory=list)
     transform: str | None = None
     decimal: str | None = None
+    keep: list[str] = field(default_factory=list)
+    where: list[str] = field(default_factory=list)
+    names_from: str | None = None
+    values_from: str | None = None
+    schema: str | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -65,19 +75,14 @@ class Table(Drawn):
         left_out = [f"Left out {duplicates} columns that duplicate another."] if duplicates else []
         return [*self._file.notes, *left_out, f"Signals are planted in {n:,} rows x {p:,} variables."]
 
+    @property
+    def _options(self) -> dict[str, Any]:
+        """How the file is read, under the names that `select` has."""
+        return {name: getattr(self, name) for name in READING} | {"columns": self.only}
+
     @cached_property
     def _file(self) -> Covariates:
-        return load_covariates(
-            self.path,
-            self.id,
-            self.drop,
-            self.transpose,
-            self.transform,
-            header_row=self.header_row,
-            columns=self.only,
-            missing=self.missing,
-            decimal=self.decimal,
-        )
+        return load_covariates(self.path, **self._options)
 
     @cached_property
     def _whole(self) -> Design:
@@ -88,3 +93,42 @@ class Table(Drawn):
     def _draw(self, rng: Rng) -> Design:
         n, p = self._whole.X.shape
         return self._whole.take(some("n", self.n, n, rng), some("p", self.p, p, rng))
+
+
+@dataclass(frozen=True)
+class TableWithOutcome(Table):
+    """A table with its real outcome, as `knockbench select` reads them. All its rows and variables are kept.
+
+    Parameters
+    ----------
+    response : mapping
+        Further options of `select`, such as `outcome` and `event`. They beat the other keys.
+    outcome_file : str, optional
+        A second table with the outcome. The other keys are those of `Table`, but for `n` and `p`.
+    """
+
+    response: dict[str, Any] = field(default_factory=dict)
+    outcome_file: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.n is not None or self.p is not None:
+            raise InputError("a table with its outcome is used whole, so it takes no n or p")
+        super().__post_init__()
+
+    @property
+    def notes(self) -> list[str]:
+        """What the decoys are added to."""
+        n, p = self._whole.X.shape
+        return [f"{self.decoys} decoys are added to {n:,} rows x {p:,} variables, with the real outcome."]
+
+    @cached_property
+    def _data(self) -> Dataset:
+        options = self._options | {"outcome_file": self.outcome_file} | self.response
+        return load_dataset(Request(self.path, **options))
+
+    @cached_property
+    def _whole(self) -> Design:
+        return completed(self._data.design)
+
+    def _draw(self, rng: Rng) -> Sample:  # type: ignore[override]
+        return Sample(self._whole, self._whole, self._data.response.outcome)
