@@ -127,9 +127,9 @@ def test_a_study_can_list_things_twice_limit_methods_and_set_amplitudes(write):
     path = write("two.yaml", content)
     cells = checked(make_plan(load_study(path, ["scenario.n=50"])))["cells"]
     assert [(c["scenario"], c["method"], c["amplitude"], c["settings"]) for c in cells] == [
-        ("ar1_linear", "Plus", 0.2, ""),
-        ("ar1_linear", "Plus", 0.3, ""),
-        ("few", "Plus", 0.6, ""),
+        ("ar1_linear", "Plus", 0.2, "offset=1"),
+        ("ar1_linear", "Plus", 0.3, "offset=1"),
+        ("few", "Plus", 0.6, "offset=1"),
         ("few", "Plain", 0.6, "offset=0"),
     ]
     study = load_study(path, ["scenarios=[ar1_linear]", "method.Plus.draws=2"])

@@ -25,7 +25,7 @@ def test_sets_reach_the_store_the_tables_and_the_verdict(lab):
     assert result.selections().query("method == 'good'")["sets"].iloc[0] == sets["good"]
     assert result.replicates.query("method == 'bad'")["findings_fdp"].eq(0.5).all()
     assert "Resolution" in (result.folder / "report.html").read_text()
-    rows = [label.get_text() for label in result.figure().axes[0].get_yticklabels()]
+    rows = [label.get_text().partition(" (")[0] for label in result.figure().axes[0].get_yticklabels()]
     assert rows == ["good", "with its sets", "none", "bad", "with its sets"]
 
 

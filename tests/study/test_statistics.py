@@ -62,13 +62,10 @@ def test_groups_are_scored_as_groups():
     X, groups, truth = np.zeros((2, 6)), np.array([0, 0, 1, 1, 2, 2]), np.array([0, 1])
     selected = np.array([1, 2, 3])
     assert score(kb.Selection(selected), truth, Design(X), 0)[3:7] == (3, 1, 2, False)
-    assert score(kb.Selection(selected), truth, Design(X, groups=groups), 0)[3:7] == (2, 1, 1, True)
-    assert score(kb.Selection(selected, groups=groups), truth, Design(X), 0)[3:7] == (
-        2,
-        1,
-        1,
-        True,
-    )
+    given = score(kb.Selection(selected), truth, Design(X, groups=groups), 0)
+    own = score(kb.Selection(selected, groups=5 - groups), truth, Design(X), 0)
+    other = score(kb.Selection(selected, groups=groups // 2), truth, Design(X), 0)
+    assert given[3:6] == own[3:6] == (2, 1, 1) and 0 != given.grouped == own.grouped != other.grouped
 
 
 def test_estimates_and_paired_differences_match_scipy(tmp_path, rng):

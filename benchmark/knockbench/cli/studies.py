@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-import textwrap
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -147,14 +146,12 @@ def _archive(args: argparse.Namespace) -> int:
 
 
 def show(result: "StudyResult") -> None:
-    """Print the tables, and then the notes, the warnings and the failures."""
+    """Print the overview, and then the notes, the warnings and the failures."""
     from knockbench.api.studies import failure_lines, warning_lines
-    from knockbench.report.studies import tables
-    from knockbench.report.studies.outputs import plot_path
+    from knockbench.report.studies.figures import plot_path
+    from knockbench.report.studies.overview import overview
 
-    for table in tables.summary_tables(result, by_name=True):
-        print(f"\n{tables.as_terminal(table)}")
-    print(f"\n{textwrap.fill(tables.verdict_rule(result), 110)}")
+    print(f"\n{overview(result)}\n")
     print(f"Wrote {result.folder} and {plot_path(result)}", flush=True)
     lacking = [f"{result.lacking:,} results are not yet computed."] if result.lacking else []
     for line in (*result.notes, *lacking, *warning_lines(result)):

@@ -8,7 +8,7 @@ from typing import Any
 
 from knockbench.checks import check_between
 from knockbench.config.catalogue import PARTS, Catalogue, has_target
-from knockbench.config.formulas import with_formulas
+from knockbench.config.formulas import is_tied, with_formulas
 from knockbench.config.interpolation import literal, resolve
 from knockbench.config.methods import as_list, differences, listed_files
 from knockbench.config.names import shortened
@@ -40,9 +40,12 @@ def scenario_spec(
     default, homes = catalogue.base("scenario", base, inline)
     with about(f"scenario {name}"):
         written = _routed(_changed(catalogue, inline or default, changes))
-        config, usual = _resolved(written, study), _resolved(_routed(_changed(catalogue, default, [])), study)
+        config, usual = _resolved(written, study), _routed(_changed(catalogue, default, []))
         settings = {part: deepcopy(config[part]) for part in PARTS}
-        changed = {key.partition(".")[2] or key: value for key, value in differences(settings, usual)}
+        own = {key: value for key, value in written.items() if key in PARTS or key not in _OWN}
+        changed = {key.partition(".")[2] or key: value for key, value in differences(own, usual)}
+        if tied := list(filter(is_tied, as_list(written.get("amplitudes")))):
+            changed["amplitude"] = " and ".join(tied)
         files = listed_files(config.get("files"), homes)
         if files:
             written["files"] = literal(files)

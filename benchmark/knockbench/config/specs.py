@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from knockbench.config.faults import describe
 from knockbench.config.sources import path_kept, refresh
 from knockbench.config.targets import instantiate, locate, targets
-from knockbench.errors import InputError, NotApplicable, one_line
+from knockbench.errors import InputError, NotApplicable
 
 if TYPE_CHECKING:
     from knockbench.contract.protocols import Method
@@ -41,13 +42,18 @@ TABLE: dict[str, Any] = {
 }
 
 
+def column_of(key: str) -> str:
+    """The summary's column for a key of the study."""
+    return "target_fdr" if key == "fdr" else key
+
+
 @contextmanager
 def about(subject: str) -> Iterator[None]:
     """Report whatever goes wrong with a config, or with the code that it names, in one line."""
     try:
         yield
     except (Exception, SystemExit) as error:
-        raise InputError(f"{subject}: {one_line(error)}") from error
+        raise InputError(f"{subject}: {describe(error)}") from error
 
 
 @dataclass(frozen=True)

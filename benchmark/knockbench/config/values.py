@@ -10,7 +10,7 @@ from knockbench.config.methods import as_list, found_file
 from knockbench.errors import InputError
 
 MOST_REPLICATIONS = 10_000_000
-FIGURES = ("curves", "leaderboard", "picks", "calibration", "precision_recall")
+FIGURES = ("curves", "leaderboard", "picks", "calibration", "precision_recall", "tradeoff", "timing")
 
 
 def checked(values: dict[str, Any], homes: Sequence[Path]) -> dict[str, Any]:
@@ -48,6 +48,9 @@ def checked_figure(figure: dict[str, Any], homes: Sequence[Path]) -> dict[str, A
     for name, limits in figure["limits"].items():
         for limit in _pair(f"figure.limits.{name}", limits, "[low, high]"):
             check_between(f"each of figure.limits.{name}", limit)
+    for axis in ("xscale", "yscale"):
+        for scale in figure[axis].values() if isinstance(figure[axis], dict) else as_list(figure[axis]):
+            check_choice(f"figure.{axis}", scale, ("linear", "log"))
     style = figure["style"] and str(figure["style"])
     return figure | {"style": style and (found_file(style, homes) or style)}
 

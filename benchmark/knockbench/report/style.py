@@ -19,7 +19,6 @@ from knockbench.report.files import replacing
 
 RED, BLACK, BLUE, GREEN, GREY = "#d7191c", "#000000", "#1f4fd8", "#006400", "#8c8c8c"
 COLOURS = (RED, BLACK, BLUE, GREEN, "#e69f00", "#9440b3", "#2aa9d2", "#8c564b", "#e377c2", GREY)
-MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*", "<")
 
 _STYLE: dict[str, Any] = {
     "axes.prop_cycle": cycler(color=COLOURS),
@@ -31,8 +30,12 @@ _STYLE: dict[str, Any] = {
     "font.size": 8.5,
     "legend.frameon": False,
     "lines.linewidth": 1.2,
-    "lines.markersize": 4,
+    "lines.markersize": 4.5,
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+}
+_METADATA: dict[str, dict[str, Any]] = {  # the maker's name tells our files from a user's
+    ".pdf": {"Creator": "knockbench", "CreationDate": None},
+    ".png": {"Software": "knockbench"},
 }
 _TEXT_STAYS_TEXT = {"text.parse_math": False, "text.usetex": False}
 
@@ -53,9 +56,9 @@ def new_figure(width: float, height: float) -> Figure:
 
 def save(figure: Figure, path: Path, dpi: int = 200, sheet: str | None = None) -> None:
     """Write a figure in the format that the path's suffix names. Equal figures give equal bytes."""
-    undated = {"CreationDate": None} if path.suffix == ".pdf" else None
+    metadata = _METADATA.get(path.suffix)
     with styled(sheet), replacing(path) as draft:
-        figure.savefig(draft, format=path.suffix[1:], dpi=dpi, metadata=undated)
+        figure.savefig(draft, format=path.suffix[1:], dpi=dpi, metadata=metadata)
 
 
 def inline_png(png: bytes) -> str:

@@ -1,37 +1,42 @@
-"""What a study's figures share: their size, their lettering, and each method's colour."""
+"""What a study's figures share: their size, their lettering, and each method's colour and marker."""
 
 import colorsys
 import hashlib
 import io
-import math
 import textwrap
+from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any
 
 import matplotlib
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
+from knockbench.config.methods import as_list
 from knockbench.report import style
+from knockbench.report.studies import marks
 from knockbench.report.studies.captions import MATH, PaperCaptions, pieces
 from knockbench.study.scoring.summary import Summaries
 
 TARGET: dict[str, Any] = {"color": "0.35", "linestyle": ":", "linewidth": 1, "zorder": 1}
-# The first three are the paper's. Any other method's colour follows from its name.
-_COLOURS = {
-    "knockoff_boosting": style.RED,
-    "knockoff_lcd": style.BLACK,
-    "lasso_cv": style.BLUE,
-    "knockoff_consensus": "#009e73",
-    "knockoff_adaptive": "#9440b3",
-    "bh_screening": "#e69f00",
-    "permutation_lasso": "#2aa9d2",
-    "horseshoe": "#8c564b",
-    "regression_bh": style.GREY,
-    "by_screening": "#e377c2",
+# The colours of the first three are the paper's. Any other method's look follows from its name.
+_LOOKS = {
+    "knockoff_boosting": (style.RED, "o"),
+    "knockoff_lcd": (style.BLACK, "s"),
+    "lasso_cv": (style.BLUE, "^"),
+    "knockoff_consensus": ("#009e73", "D"),
+    "knockoff_adaptive": ("#9440b3", "v"),
+    "bh_screening": ("#e69f00", "P"),
+    "permutation_lasso": ("#2aa9d2", "X"),
+    "horseshoe": ("#8c564b", "*"),
+    "regression_bh": (style.GREY, "<"),
+    "by_screening": ("#e377c2", ">"),
 }
+_MARKERS = "os^DvPX*<>pdh"
 _LETTERS_AN_INCH = 15  # at the style's font size
 _UNBROKEN = "\ue001"  # stands for a space at which no line may break
 
@@ -48,13 +53,18 @@ class Canvas:
     """One figure of a study while it is being drawn. `options` are the study's `figure` keys."""
 
     def __init__(self, result: Summaries, options: dict[str, Any]) -> None:
-        self.result, self.summary, self.options = result, result.summary, options
+        self.result, self.options = result, options
+        shown = as_list(options["methods"]) or list(result.summary["method"].unique())
+        self.summary = result.summary[result.summary["method"].isin(shown)]
         self.captions = PaperCaptions(result, options)
-        self.looks = _looks(result)
+        looks = _looks(result, options["markers"])
+        self.looks = {name: looks[name] for name in shown}
+        self.is_partial = marks.data_marks(result).str.replace("g", "") != ""  # on fewer data sets
+        self.notes: list[str] = []  # sentences that go beneath the figure
         self._with_math: set[str] = set()
 
     def new_figure(self, width: float, height: float) -> Figure:
-        """An empty figure of the size that was asked for, or else of this one."""
+        """An empty figure of the size that was asked for, or else of this one before its legend and notes."""
         saved = matplotlib.rcParams["savefig.facecolor"]  # a sheet may ask for another ground on screen
         size = self.options["size"] or (width, height)
         return _StudyFigure(figsize=size, layout="constrained", facecolor=None if saved == "auto" else saved)
@@ -84,44 +94,81 @@ class Canvas:
         if y in limits:
             panel.set_ylim(limits[y])
 
-    def legend_rows(self, width: float) -> int:
-        """How many rows the methods' legend takes in a figure of this width."""
-        return math.ceil(len(self.looks) / self._legend_columns(width))
+    def points(self, panel: Axes, x: pd.Series, cells: pd.DataFrame, name: str, **look: Any) -> None:
+        """Draw one method's estimates of a measure, with bars of one standard error."""
+        y, errors = cells[name].to_numpy(), cells[f"{name}_se"].fillna(0).to_numpy()
+        panel.errorbar(x.to_numpy(), y, errors, elinewidth=0.7, capsize=1.5, capthick=0.7, **look)
+        if (partial := self.is_partial[cells.index].to_numpy()).any():
+            hollow = {"color": look["color"], "marker": look["marker"], "markerfacecolor": "white"}
+            panel.plot(x.to_numpy()[partial], y[partial], linestyle="", zorder=4, **hollow)
+
+    def describe(self, cells: pd.DataFrame, measures: Sequence[str] = (), hollow: bool = True) -> None:
+        """Note what a reader of these cells must know. `hollow` says that open markers show partial cells."""
+        self.notes += self.captions.baseline(cells)
+        if hollow and (self.is_partial[cells.index] & (cells["completed"] > 0)).any():
+            self.notes.append(
+                "Open markers rest on fewer data sets than were planned, or than other methods have."
+            )
+        lost = {"failed": cells["failed"].sum(), "skipped": cells["skipped"].sum()}
+        lost["not yet computed"] = (
+            sum(self.result.wanted[cell] for cell in cells.index) - cells["replications"].sum()
+        )
+        self.notes += [f"Replications {what}: {count:,}." for what, count in lost.items() if count]
+        ran = cells[cells["completed"] > 0]
+        for scenario, rows in ran.groupby("scenario", sort=False):
+            if rows["grouped"].any():
+                methods = [self.captions.methods[name] for name in rows["method"][rows["grouped"]].unique()]
+                who = "all methods" if rows["grouped"].all() else ", ".join(methods)
+                where = f" in {rows['scenario_label'].iloc[0]}" if (ran["scenario"] != scenario).any() else ""
+                self.notes.append(f"Scored by groups, not by variables{where}: {who}.")
+        self.notes += marks.remarks(self.result, cells, measures)
 
     def legend(self, figure: Figure) -> None:
         """Name the methods below a figure."""
-        width = figure.get_figwidth()
-        captions = [self.text(self.captions.methods[name], self.letters(width) - 6) for name in self.looks]
+        letters = self.letters(figure.get_figwidth())
+        captions = [self.captions.methods[name] for name in self.looks]
+        longest = sorted((len(caption) + 7 for caption in captions), reverse=True)[:4]
+        columns = max(1, sum(total <= letters for total in accumulate(longest)))
         handles = [Line2D([], [], **look) for look in self.looks.values()]
-        figure.legend(handles, captions, loc="outside lower center", ncols=self._legend_columns(width))
+        figure.legend(
+            handles, [self.text(each, letters - 6) for each in captions], loc="lower center", ncols=columns
+        )
 
     def finish(self, figure: Figure) -> Figure:
-        """Have the mathematics typeset, where it was asked for and nowhere else."""
+        """Typeset the mathematics where it was asked for, and make room for the legend and the notes."""
+        width, height = figure.get_size_inches()
+        (legend,) = figure.legends
+        note = self.text("  ".join(self.notes), int(1.25 * self.letters(width - 0.2)))
+        footnote = figure.text(0.01, 0, note, fontsize="small", va="bottom", color="0.25", in_layout=False)
         for text in figure.findobj(Text) if self._with_math else ():
             if text.get_text() in self._with_math:
                 text.set_parse_math(True)
+        below = footnote.get_window_extent().height / figure.dpi + 0.05 if note else 0
+        room = below + legend.get_window_extent().height / figure.dpi + 0.08
+        if not self.options["size"]:
+            figure.set_figheight(height := height + room)
+        footnote.set_y(0.04 / height)
+        legend.set_bbox_to_anchor((0.5, below / height))
+        share = min(room / height, 0.9)
+        figure.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
         return figure
 
-    def _legend_columns(self, width: float) -> int:
-        longest = max(map(len, self.captions.methods.values()))
-        return max(1, min(4, len(self.looks), self.letters(width) // (longest + 8)))
+
+def method_look(name: str) -> dict[str, Any]:
+    """A method's colour and marker in every figure of every study, unless it is given others."""
+    hue, shade, shape = hashlib.sha256(name.encode()).digest()[:3]
+    colour = to_hex(colorsys.hls_to_rgb(hue / 256, (0.28, 0.42, 0.56)[shade % 3], 0.7))
+    colour, marker = _LOOKS.get(name, (colour, _MARKERS[shape % len(_MARKERS)]))
+    return {"color": colour, "marker": marker}
 
 
-def method_colour(name: str) -> str:
-    """A method's colour in every figure of every study, unless it is given another."""
-    if name in _COLOURS:
-        return _COLOURS[name]
-    hue, shade = hashlib.sha256(name.encode()).digest()[:2]
-    return to_hex(colorsys.hls_to_rgb(hue / 256, (0.28, 0.42, 0.56)[shade % 3], 0.7))
-
-
-def _looks(result: Summaries) -> dict[str, dict[str, Any]]:
+def _looks(result: Summaries, markers: dict[str, str]) -> dict[str, dict[str, Any]]:
     """Each method's colour and marker. A style sheet's own cycle, as of greys, is followed in order."""
     cycle = list(matplotlib.rcParams["axes.prop_cycle"])
     own_cycle = [each.get("color") for each in cycle] != list(style.COLOURS)
     looks = {}
     for place, name in enumerate(result.summary["method"].unique()):
-        look = {"color": method_colour(name), "marker": style.MARKERS[place % len(style.MARKERS)]}
-        look |= cycle[place % len(cycle)] if own_cycle else {}
-        looks[name] = look | {"color": result.record["colours"][name] or look["color"]}
+        given = {"color": result.record["colours"][name], "marker": markers.get(name)}
+        looks[name] = method_look(name) | (cycle[place % len(cycle)] if own_cycle else {})
+        looks[name] |= {key: value for key, value in given.items() if value}
     return looks

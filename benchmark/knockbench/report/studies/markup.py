@@ -14,6 +14,12 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "|": r"\textbar{}",
     "[": "{[}",  # at the start of a row, these two would be taken for arguments of \\
     "*": "{*}",
+    # LaTeX's text forms of these need a font that many installations have only as bitmaps.
+    "†": r"\ensuremath{\dagger}",
+    "‡": r"\ensuremath{\ddagger}",
+    "§": r"\ensuremath{\mathsection}",
+    "¶": r"\ensuremath{\mathparagraph}",
+    "×": r"\ensuremath{\times}",
 }
 # The macros for other characters that LaTeX lacks without packages or another font encoding.
 _NEEDS_MORE = re.compile(

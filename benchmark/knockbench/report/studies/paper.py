@@ -1,254 +1,203 @@
-"""One table for a paper: methods by settings, with the best valid method in bold and violations marked."""
+"""The tables for a paper: methods by settings, and power at equal realised FDR."""
 
-import html
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+import math
+from typing import Any
 
 import pandas as pd
 
-from knockbench.checks import check_count
-from knockbench.config.methods import as_list
+from knockbench.checks import check_between, check_count
 from knockbench.errors import InputError, unknown
-from knockbench.report.studies import markup
-from knockbench.report.studies.captions import PaperCaptions, column_of, swept
-from knockbench.study.scoring.metrics import STANDARD, measure
+from knockbench.report.studies import marks, typesetting
+from knockbench.report.studies.captions import PaperCaptions, number
+from knockbench.report.studies.dimensions import chosen_measures, places, setting_keys, sides, tradeoff_keys
+from knockbench.report.studies.table import Entry, Table, estimate, interval
+from knockbench.study.scoring.metrics import OPTIONAL, RATES, measure
 from knockbench.study.scoring.summary import Summaries
-from knockbench.study.scoring.verdicts import HELD, UNDECIDED, VIOLATED
 
-_MARKS = {
-    "†": "FDR above its target",
-    "!": "some replications failed, and are left out",
-    "‡": "fewer replications",
-}
-_NOT_RUN = "\N{EN DASH}"
-Heading = tuple[str, ...]
+Layout = tuple[list[str], list[str]]  # the keys of the rows, and those of the columns
+Entries = dict[int, dict[str, Entry]]  # by cell, and by the heading of a column
 
 
-class Entry(NamedTuple):
-    """One estimate."""
-
-    text: str
-    bold: bool = False
-    marks: str = ""
-
-
-@dataclass(frozen=True, repr=False)
-class PaperTable:
-    """A table of estimates. It displays itself in a notebook."""
-
-    corner: list[str]  # the names of the keys of the rows
-    rows: list[Heading]
-    columns: list[Heading]  # each ends in its measure
-    entries: list[list[Entry]]
-    note: str
-
-    def __repr__(self) -> str:
-        return f"{self.frame.to_string()}\n{self.note}"
-
-    @property
-    def frame(self) -> pd.DataFrame:
-        """The entries as text, with `*` for bold. `result.summary` has the numbers."""
-        rows, columns = (
-            [tuple(map(markup.plain, each)) for each in side] for side in (self.rows, self.columns)
-        )
-        body = [[f"{e.text}{'*' if e.bold else ''}{e.marks}" for e in row] for row in self.entries]
-        return pd.DataFrame(
-            body, pd.MultiIndex.from_tuples(rows, names=self.corner), pd.MultiIndex.from_tuples(columns)
-        )
-
-    @property
-    def markdown(self) -> str:
-        """The table in GitHub's Markdown, which has room for one row of headings."""
-        head = [*self.corner, *(markup.markdown(", ".join(column)) for column in self.columns)]
-        rule = [*(":--" for _ in self.corner), *("--:" for _ in self.columns)]
-        lines = [head, rule, *self._body(markup.markdown, "**{}**", "{}")]
-        return "".join(f"| {' | '.join(line)} |\n" for line in lines) + f"\n{markup.markdown(self.note)}\n"
-
-    @property
-    def latex(self) -> str:
-        """A `tabular` and its note, to put in a `table`.
-
-        It needs booktabs and graphicx, and shrinks to fit.
-        """
-        blanks = ["" for _ in self.corner]
-        lines = [
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{{''.join('l' for _ in (*self.corner, *self.columns))}}}",
-            r"\toprule",
-        ]
-        for spans in self._spans():
-            headings = [rf"\multicolumn{{{width}}}{{c}}{{{markup.latex(text)}}}" for text, _, width in spans]
-            lines.append(" & ".join([*blanks, *headings]) + r" \\")
-            first = len(self.corner) + 1
-            lines.append(
-                "".join(rf"\cmidrule(lr){{{first + at}-{first + at + width - 1}}}" for _, at, width in spans)
-            )
-        measures = [rf"\multicolumn{{1}}{{c}}{{{markup.latex(column[-1])}}}" for column in self.columns]
-        lines += [" & ".join([*map(markup.latex, self.corner), *measures]) + r" \\", r"\midrule"]
-        lines += [
-            " & ".join(row) + r" \\"
-            for row in self._body(markup.latex, r"\textbf{{{}}}", r"\textsuperscript{{{}}}")
-        ]
-        note = rf"\par\smallskip{{\footnotesize {markup.latex(self.note)}\par}}"
-        return "\n".join([*lines, r"\bottomrule", r"\end{tabular}}", note, ""])
-
-    def _repr_html_(self) -> str:
-        def text(caption: str) -> str:
-            return html.escape(markup.plain(caption))
-
-        blank = f'<th colspan="{len(self.corner)}"></th>'
-        lines = [
-            blank
-            + "".join(
-                f'<th colspan="{width}" style="text-align:center">{text(name)}</th>'
-                for name, _, width in spans
-            )
-            for spans in self._spans()
-        ]
-        lines.append(
-            "".join(f"<th>{text(name)}</th>" for name in (*self.corner, *(each[-1] for each in self.columns)))
-        )
-        lines += [
-            "".join(f"<td>{each}</td>" for each in row)
-            for row in self._body(text, "<b>{}</b>", "<sup>{}</sup>")
-        ]
-        rows = "".join(f"<tr>{line}</tr>" for line in lines)
-        return f'<table class="tex2jax_ignore mathjax_ignore">{rows}</table><p>{text(self.note)}</p>'
-
-    def _spans(self) -> Iterator[list[tuple[str, int, int]]]:
-        """For each row of headings above the measures: each heading, its first column and its width."""
-        for depth in range(1, len(self.columns[0])):
-            starts = [column[:depth] for column in self.columns]
-            yield [(start[-1], starts.index(start), starts.count(start)) for start in dict.fromkeys(starts)]
-
-    def _body(self, escape: Callable[[str], str], bold: str, raised: str) -> Iterator[list[str]]:
-        """The rows. A heading that repeats the one above is left out."""
-        for above, heading, entries in zip([(), *self.rows], self.rows, self.entries, strict=False):
-            row = [
-                "" if heading[: at + 1] == above[: at + 1] else escape(text)
-                for at, text in enumerate(heading)
-            ]
-            for entry in entries:
-                text = bold.format(escape(entry.text)) if entry.bold else escape(entry.text)
-                row.append(text + (raised.format(escape(entry.marks)) if entry.marks else ""))
-            yield row
-
-
-def chosen_measures(record: dict[str, Any], given: Any, sets: bool = False) -> list[str]:
-    """The measures to show: those `given`, or else the FDR, the power and the metrics."""
-    known = [*STANDARD, *record["metrics"]]
-    for name in as_list(given):
-        if name not in known:
-            raise InputError(f"{unknown('measure', name, known)} Others must first be listed in `metrics`")
-    return as_list(given) or [
-        "fdr",
-        "power",
-        *(["findings_fdr", "resolution"] if sets else []),
-        *record["metrics"],
-    ]
-
-
-def layout(cells: pd.DataFrame, keys: Sequence[str], options: dict[str, Any]) -> tuple[list[str], list[str]]:
-    """The keys of a table's rows and of its columns.
-
-    A key that varies and is in neither joins one that is not given.
-    """
+def check_table(cells: pd.DataFrame, record: dict[str, Any], options: dict[str, Any]) -> None:
+    """Refuse `table` keys that cannot work."""
     check_count("table.digits", options["digits"], 0)
-    rows, columns = ([column_of(str(key)) for key in as_list(options[side])] for side in ("rows", "columns"))
-    for place, key in enumerate(given := [*rows, *columns]):
-        if key not in keys:
-            raise unknown("key of a table's rows or columns:", key, keys)
-        if key in given[:place]:
-            raise InputError(f"a table can have {key} only once")
-    by_scenario = cells.groupby("scenario")["amplitude"].nunique().max() == 1
-    varying = [key for key in keys if cells[key].nunique() > 1 and not (key == "amplitude" and by_scenario)]
-    free = [key for key in keys if key not in given and (key in varying or key == "method")]
-    if options["rows"] is None and options["columns"] is None:
-        # The last key goes across, and any others down, so that a table is long and not wide.
-        settings = [key for key in free if key != "method"]
-        return [*settings[:-1], "method"], settings[-1:]
-    if options["columns"] is None:
-        return rows or ["method"], [key for key in free if rows or key != "method"]
-    return sorted(free, key=lambda key: key == "method") + rows or ["scenario"], columns
+    check_between("table.width, in inches,", options["width"], 2, 100, closed=True)
+    if options["fdr"] is not None:
+        check_between("table.fdr", options["fdr"], 0, 1)
+    if options["reference"] not in (None, *cells["method"]):
+        raise unknown("method for table.reference:", options["reference"], cells["method"])
+    chosen_measures(record, options["measures"])
+    _layouts(cells, record, options)
 
 
-def paper_table(result: Summaries, options: dict[str, Any]) -> PaperTable:
+def paper_table(result: Summaries, options: dict[str, Any]) -> Table:
     """The table that a study's `table` keys describe."""
     summary, captions = result.summary, PaperCaptions(result, result.record["figure"])
-    row_keys, column_keys = layout(summary, result.keys, options)
+    check_table(summary, result.record, options)
     names = chosen_measures(result.record, options["measures"], summary["sets"].any())
-    contest = summary.groupby(["scenario", "amplitude", *swept(summary)]).ngroup()
-    valid = is_valid(summary, result.record["tolerance"])
-    best = {name: summary[name].where(valid).groupby(contest).transform("max") for name in names}
-    contested = summary["completed"].gt(0).groupby(contest).transform("sum") > 1
-    marked = next((name for name in names if name in ("fdr", "findings_fdr")), names[0])
-
-    def heading(row: pd.Series, key: str) -> str:
-        if key in ("method", "scenario"):
-            return captions.methods[row["method"]] if key == "method" else captions.scenario(row)
-        return captions.setting(key, row[key])
-
-    found: dict[tuple[Any, ...], Entry] = {}
-    sides: tuple[dict[Any, Heading], dict[Any, Heading]] = {}, {}
-    for place, row in summary.iterrows():
-        down, across = (tuple(row[keys]) for keys in (row_keys, column_keys))
-        sides[0][down], sides[1][across] = (
-            tuple(heading(row, key) for key in keys) for keys in (row_keys, column_keys)
-        )
-        shown = {
-            "†": row["verdict"] == VIOLATED,
-            "!": row["failed"] > 0,
-            "‡": row["planned"] < result.record["replications"],
-        }
-        for name in names:
-            text = estimate_text(row[name], row[f"{name}_se"], f"z.{options['digits']}f") or _NOT_RUN
-            bold = (
-                measure(name).larger_is_better
-                and valid[place]
-                and contested[place]
-                and row[name] == best[name][place] > 0
-            )
-            marks = "".join(
-                mark for mark, applies in shown.items() if applies and name == marked and not row["skipped"]
-            )
-            found[down, across, name] = Entry(text, bool(bold), marks)
-
-    rows, columns = (_nested(side) for side in sides)
-    entries = [
-        [found.get((down, across, name), Entry("")) for across in columns for name in names] for down in rows
-    ]
-    used = {mark for entry in found.values() for mark in entry.marks}
-    note = [] if "target_fdr" in swept(summary) else [f"The target FDR is {summary['target_fdr'][0]:g}."]
-    note.append("Monte Carlo standard errors are in brackets.")
-    if any(entry.bold for entry in found.values()):
-        note.append("Bold: the best of the methods that keep their FDR.")
-    note += [f"{mark} {meaning}." for mark, meaning in _MARKS.items() if mark in used]
-    return PaperTable(
-        [key.capitalize() if key in ("method", "scenario") else captions.key(key) for key in row_keys],
-        [sides[0][down] for down in rows],
-        [(*sides[1][across], captions.measure(name)) for across in columns for name in names],
-        entries,
-        " ".join(note),
+    titles = _distinct([captions.measure(name) for name in names])
+    judged = next((name for name in names if name in ("fdr", "findings_fdr")), names[0])
+    verdict_marks, data_marks = (
+        summary["verdict"].map(marks.VERDICT_MARKS).fillna(""),
+        marks.data_marks(result),
     )
+    references = _references(result, options["reference"])
+
+    entries: Entries = {cell: {} for cell in summary.index}
+    for name, title in zip(names, titles, strict=True):
+        digits = {cell: digits_for(name, mean, options["digits"]) for cell, mean in summary[name].items()}
+        best = marks.is_best(result, summary, name, max(digits.values())) & measure(name).larger_is_better
+        for cell, mean, error in summary[[name, f"{name}_se"]].itertuples():
+            entry = estimate(mean, error, digits[cell])
+            if cell in references:
+                other = references[cell]
+                mean, error, _ = (
+                    (math.nan, math.nan, 0) if other is None else result.paired(name, cell, other)
+                )
+                entry = estimate(mean, error, digits[cell], "+")
+            shown = data_marks[cell] if name == judged or not math.isnan(mean) else ""
+            shown = verdict_marks[cell] * (name == judged) + shown
+            entries[cell][title] = entry._replace(bold=bool(best[cell]), marks=shown)
+
+    note = [] if summary["target_fdr"].nunique() > 1 else [f"The target FDR is {summary['target_fdr'][0]:g}."]
+    note += _replications(summary["completed"], entries)
+    note.append("Monte Carlo standard errors are in brackets.")
+    if options["reference"] is not None:
+        note.append(
+            f"Signed entries are paired differences from {captions.methods[options['reference']]}, "
+            "on the data sets that both methods completed; their marks concern the method itself."
+        )
+    if any(entry.bold for row in entries.values() for entry in row.values()):
+        note.append(
+            f"Bold: the best of the methods whose FDR is held (at most {result.record['tolerance']:g} above "
+            "its target, with 95% confidence)"
+            + (", leaving out any that failed or skipped." if result.comparisons["lost"].any() else ".")
+        )
+    note += marks.explained([*verdict_marks, *data_marks]) + marks.remarks(result, summary, names)
+    return _fitted(summary, entries, _layouts(summary, result.record, options), captions, note, options)
 
 
-def estimate_text(mean: float, error: float | None, form: str) -> str:
-    """An estimate with its standard error in brackets, as far as they are known."""
-    return "" if pd.isna(mean) else f"{mean:{form}}" + ("" if pd.isna(error) else f" ({error:{form}})")
+def tradeoff_table(result: Summaries, found: pd.DataFrame, options: dict[str, Any]) -> Table:
+    """The table of `found`, each method's power at one realised FDR."""
+    if not len(found):
+        raise InputError("power at equal FDR needs true variables, and a sweep such as fdr=0.05,0.1,0.2,0.4")
+    captions, digits = PaperCaptions(result, result.record["figure"]), options["digits"]
+    cells, level, other = (
+        result.summary.loc[found.index],
+        found["realised_fdr"].iloc[0],
+        found["other"].iloc[0],
+    )
+    keys = tradeoff_keys(result.summary, result.record)
+    curves = [key for key in result.keys if key != "target_fdr"]
+    data_marks = marks.data_marks(result).groupby(places(result.summary, curves)).transform("sum")
+    entries: Entries = {}
+    for row in found.itertuples():
+        power = interval(row.power, row.power_low, row.power_high, digits)
+        difference = interval(row.difference, row.difference_low, row.difference_high, digits, "+")
+        reached = dict.fromkeys(f"{fdr:.{digits}f}" for fdr in (row.lowest_fdr, row.highest_fdr))
+        entries[row.Index] = {
+            "Power": power._replace(marks="".join(dict.fromkeys(data_marks[row.Index]))),
+            "Difference": Entry("") if row.method == row.other else difference,
+            "FDRs reached": Entry("\N{EN DASH}".join(reached) if row.replications else "\N{EN DASH}"),
+        }
+    note = [
+        f"Power at a realised FDR of {number(level)}, interpolated between the targets that were run.",
+        f"Differences are from {captions.methods[other]}, on the data sets that both methods completed.",
+        "Brackets hold 95% intervals from a paired bootstrap of the data sets.",
+        *_replications(found["replications"], entries),
+        *(["A dash: the targets do not reach that FDR."] if found["power"].isna().any() else []),
+        *marks.explained(data_marks[found.index]),
+        *marks.remarks(result, cells),
+    ]
+    rows = [*(key for key in keys if places(cells, [key]).any()), "method"]
+    return _fitted(cells, entries, [(rows, [])], captions, note, options, keys)
 
 
-def is_valid(summary: pd.DataFrame, tolerance: float) -> pd.Series:
-    """Held; or undecided, with estimates within the tolerance even if every failure had an FDP of 1."""
-    rate, done, failed = summary[["fdr", "findings_fdr"]].max(axis=1), summary["completed"], summary["failed"]
-    plausible = (rate * done + failed) / (done + failed) <= summary["target_fdr"] + tolerance
-    return (summary["verdict"] == HELD) | ((summary["verdict"] == UNDECIDED) & plausible)
+def digits_for(name: str, mean: float, digits: int) -> int:
+    """The digits after the point. A time or a user's metric gets enough for two significant ones."""
+    has_fixed_scale = name in (*RATES, *OPTIONAL, "empty", "selected") or name.startswith("fdp_q")
+    if has_fixed_scale or not 1e-12 < abs(mean) < math.inf:
+        return digits
+    return max(digits, 1 - math.floor(math.log10(abs(mean))))
 
 
-def _nested(headings: dict[Any, Heading]) -> list[Any]:
-    """Combinations of values, grouped by their first, then by their second, in order of appearance."""
-    order: dict[Any, int] = {}
-    for values in headings:
-        for depth in range(len(values)):
-            order.setdefault(values[: depth + 1], len(order))
-    return sorted(headings, key=lambda values: [order[values[: depth + 1]] for depth in range(len(values))])
+def _layouts(cells: pd.DataFrame, record: dict[str, Any], options: dict[str, Any]) -> list[Layout]:
+    """The layouts to choose from, the best first. A key that varies and is not given joins a free side."""
+    keys = ["scenario", "method", *setting_keys(cells, record)]
+    constant = [key for key in ("amplitude", "target_fdr") if key not in (*keys, *record["vary"])]
+    rows, columns = sides("table", options, [*keys, *constant])
+    free = [
+        key
+        for key in keys
+        if key not in (*rows, *columns) and (key == "method" or places(cells, [key]).any())
+    ]
+    settings = [key for key in free if key != "method"]
+    if options["rows"] is None and options["columns"] is None:
+        across = [(settings, ["method"])] if settings else []
+        return [([*settings[:-1], "method"], settings[-1:]), *across, ([*settings, "method"], [])]
+    if options["columns"] is None:
+        return [(rows or ["method"], [key for key in free if rows or key != "method"])]
+    return [(sorted(free, key=lambda key: key == "method") + rows or ["scenario"], columns)]
+
+
+def _fitted(
+    cells: pd.DataFrame,
+    entries: Entries,
+    layouts: list[Layout],
+    captions: PaperCaptions,
+    note: list[str],
+    options: dict[str, Any],
+    keys: list[str] | None = None,
+) -> Table:
+    """The table in the layout that splits it least. Its note begins with those `keys` that no heading has."""
+    tables, titles = [], list(next(iter(entries.values())))
+    for row_keys, column_keys in layouts:
+        down, across = places(cells, row_keys), places(cells, column_keys)
+        rows, columns = (
+            cells.loc[side.drop_duplicates().sort_values().index].to_dict("records")
+            for side in (down, across)
+        )
+        body = [[Entry("")] * (len(columns) * len(titles)) for _ in rows]
+        for cell, row, column in zip(cells.index, down, across, strict=True):
+            body[row][column * len(titles) : (column + 1) * len(titles)] = entries[cell].values()
+        common = [key for key in keys or ["scenario", *captions.keys] if key not in (*row_keys, *column_keys)]
+        about = [captions.headings(cells.iloc[0], common) + "."] if common else []
+        tables.append(
+            Table(
+                [captions.key(key) for key in row_keys],
+                [tuple(captions.heading(row, key) for key in row_keys) for row in rows],
+                [
+                    (*(captions.heading(row, key) for key in column_keys), title)
+                    for row in columns
+                    for title in titles
+                ],
+                body,
+                " ".join([*about, *captions.baseline(cells), *note]),
+                width=options["width"],
+            )
+        )
+    return min(tables, key=lambda table: len(typesetting.parts(table))) if len(tables) > 1 else tables[0]
+
+
+def _replications(counts: pd.Series, entries: Entries) -> list[str]:
+    """A sentence with the number of replications. If the cells' numbers differ, they get a column."""
+    ran = counts[counts > 0]
+    if ran.nunique() <= 1:
+        return [f"Replications: {count:,}." for count in ran.unique()]
+    for cell, count in counts.items():
+        entries[cell]["Runs"] = Entry(f"{count:,}")
+    return ["Runs: the replications that were completed."]
+
+
+def _references(result: Summaries, reference: str | None) -> dict[int, int | None]:
+    """For each cell of another method, the reference's cell in its contest, or None if there is none."""
+    if reference is None:
+        return {}
+    contests, is_reference = result.comparisons["contest"], result.summary["method"] == reference
+    own = {contest: cell for cell, contest in contests[is_reference].items()}
+    return {cell: own.get(contest) for cell, contest in contests[~is_reference].items()}
+
+
+def _distinct(titles: list[str]) -> list[str]:
+    """Headings of which none repeats, even if two measures were given one label."""
+    return [title + " " * titles[:place].count(title) for place, title in enumerate(titles)]

@@ -9,7 +9,7 @@ from matplotlib.patches import Patch
 
 from knockbench.report import style
 from knockbench.report.studies.canvas import TARGET, Canvas
-from knockbench.report.studies.captions import swept
+from knockbench.report.studies.dimensions import grouped
 
 MOST_CELLS = 8
 SHOWN = 20  # replications
@@ -23,29 +23,29 @@ _KINDS = {
 
 def picks(canvas: Canvas) -> Figure:
     """For each cell, the picks of the first replications, and the distribution of the FDP over all."""
-    result, captions = canvas.result, canvas.captions.methods
-    summary, selections = result.summary, result.selections()
+    result, captions, keys = canvas.result, canvas.captions, ["scenario", *canvas.captions.keys]
+    summary, selections = canvas.summary, result.selections()
     every = [
-        (f"{captions[rows['method'][cell]]}: {heading}", cell)
-        for heading, rows in canvas.captions.panels(["amplitude", *swept(summary)])
+        (f"{captions.methods[rows['method'][cell]]}: {captions.headings(rows.loc[cell], keys)}", cell)
+        for rows in grouped(summary, keys)
         for cell in rows.index[rows["completed"] > 0]
     ]
     cells = every[:MOST_CELLS]
-    figure = canvas.new_figure(7, 2.7 * len(cells) + 0.4)
+    figure = canvas.new_figure(7, 2.7 * len(cells) + 0.1)
     grid = figure.add_gridspec(len(cells), 2, width_ratios=(3, 1))
     for place, (heading, cell) in enumerate(cells):
         left, right = figure.add_subplot(grid[place, 0]), figure.add_subplot(grid[place, 1])
         _raster(left, selections.loc[[cell]].head(SHOWN))
         row = summary.loc[cell]
-        failed = f" [{row['failed']} failed]" if row["failed"] else ""
-        left.set_title(canvas.text(heading + failed, canvas.letters(0.7 * figure.get_figwidth())), fontsize=9)
+        left.set_title(canvas.text(heading, canvas.letters(0.7 * figure.get_figwidth())), fontsize=9)
         right.hist(result.replicates.loc[[cell], "fdp"].dropna(), 20, range=(0, 1), color=style.GREY)
         right.axvline(row["target_fdr"], **TARGET)
         right.set(xlabel=f"FDP (mean {row['fdr']:.2f})", ylabel="Replications", xlim=(0, 1))
     if len(every) > len(cells):
-        figure.suptitle(f"The first {len(cells)} of {len(every)} cells; the tables have them all")
+        canvas.notes.append(f"The first {len(cells)} of {len(every)} cells; the tables have them all.")
+    canvas.describe(summary, hollow=False)
     figure.legend(
-        [Patch(color=c) for c in _KINDS.values()][::-1], [*_KINDS][::-1], loc="outside lower center", ncols=4
+        [Patch(color=c) for c in _KINDS.values()][::-1], [*_KINDS][::-1], loc="lower center", ncols=4
     )
     return figure
 

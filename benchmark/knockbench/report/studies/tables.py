@@ -1,33 +1,17 @@
-"""A study's full tables, one for each scenario and sweep point, for a terminal, Markdown or LaTeX."""
-
-from collections.abc import Iterator
-from dataclasses import dataclass
+"""A study's full tables, one for each scenario, and its lists of failures and warnings."""
 
 import pandas as pd
 
-from knockbench.report.studies.captions import Captions, number, swept
-from knockbench.report.studies.markup import flat, latex, markdown
-from knockbench.report.studies.paper import estimate_text
+from knockbench.report.studies import marks
+from knockbench.report.studies.captions import Captions, number
+from knockbench.report.studies.dimensions import grouped, places
+from knockbench.report.studies.paper import digits_for
+from knockbench.report.studies.table import Entry, Table, estimate, interval
 from knockbench.study.scoring.metrics import measure
 from knockbench.study.scoring.summary import Summaries
 
 MOST_METHODS_PAIRED = 4  # with more, the tables compare each with the first; the CSV file has every pair
-_TEXT = ("Method", "Minus", "Verdict")
 _OF_SETS = ("findings_fdr", "resolution")
-
-
-@dataclass(frozen=True)
-class TextTable:
-    """A table whose entries are all plain text. Its index is the row of the frame that it came from."""
-
-    heading: str
-    body: pd.DataFrame
-    notes: list[str]
-
-    @property
-    def is_text(self) -> list[bool]:
-        """Which columns align to the left."""
-        return [name in _TEXT for name in self.body]
 
 
 def verdict_rule(result: Summaries) -> str:
@@ -48,65 +32,95 @@ def verdict_rule(result: Summaries) -> str:
     return rule
 
 
-def summary_tables(result: Summaries, by_name: bool = False) -> list[TextTable]:
-    """One table for each scenario and sweep point. Methods go by their labels, or `by_name`."""
-    summary, captions = result.summary, Captions(result)
-    shown = {name: name if by_name else label for name, label in captions.labels.items()}
-    text = pd.DataFrame(_summary_row(row, shown[row["method"]], result) for row in summary.to_dict("records"))
-    tables = []
-    for heading, rows in captions.panels(swept(summary)):
-        methods = rows.drop_duplicates("method")
-        notes = [
-            f"{shown[row.method]}: {captions.methods[row.method] if by_name else row.settings}"
-            for row in methods.itertuples()
-            if row.settings or (row.oracle and by_name)
+def time_measure(result: Summaries) -> str:
+    """CPU time, unless the results come from a release that did not keep it."""
+    return "cpu_seconds" if result.summary["cpu_seconds"].notna().any() else "seconds"
+
+
+def summary_tables(result: Summaries) -> list[tuple[Table, pd.Index]]:
+    """One table for each scenario, with the rows of the summary that it shows."""
+    captions, data_marks, tables = Captions(result), marks.data_marks(result), []
+    keys = ["method", *captions.keys]
+    for rows in grouped(result.summary, ["scenario"]):
+        rows = rows.loc[places(rows, keys).sort_values().index]
+        names = ["fdr", "power", *(_OF_SETS if rows["sets"].any() else ()), *result.record["metrics"]]
+        digits = dict.fromkeys(names, 3) | {"empty": 2, "selected": 1, time_measure(result): 2}
+        counts = {"completed": "Done", "failed": "Failed"} | (
+            {"skipped": "Skipped"} if rows["skipped"].any() else {}
+        )
+        records = rows.to_dict("records")
+        entries = [
+            [
+                *(
+                    estimate(row[name], row[f"{name}_se"], digits_for(name, row[name], digits[name]))
+                    for name in digits
+                ),
+                *(Entry(f"{row[name]:,}", marks=data_marks[cell] * (name == "completed")) for name in counts),
+                _verdict(row),
+            ]
+            for cell, row in zip(rows.index, records, strict=True)
         ]
-        skips = rows[rows["skipped"] > 0].drop_duplicates(["method", "note"])
-        notes += [f"{shown[row.method]} was skipped: {row.note}" for row in skips.itertuples()]
-        notes += [f"{shown[name]} is scored by groups" for name in rows["method"][rows["grouped"]].unique()]
-        for cap, capped in methods[methods["planned"] < result.record["replications"]].groupby("planned"):
-            who = "Every method" if len(capped) == len(methods) else ", ".join(capped["method"].map(shown))
-            notes.append(f"{who}: capped at {cap} replications")
-        first = rows.iloc[0]
-        heading = f"{first['scenario']}: {heading}" if by_name else heading
-        target = "" if "target_fdr" in swept(summary) else f", target FDR {first['target_fdr']:g}"
-        unused = [] if rows["sets"].any() else [measure(name).title for name in _OF_SETS]
-        tables.append(TextTable(heading + target, text.loc[rows.index].drop(columns=unused), notes))
+        note = [*captions.baseline(rows), *marks.explained(data_marks[rows.index])]
+        note += _shortfalls(rows, captions, result.record["replications"])
+        titles = [*(measure(name).title for name in digits), *counts.values(), "Verdict"]
+        table = Table(
+            [captions.key(key) for key in keys],
+            [(captions.methods[row["method"]], *_setting(captions, row)) for row in records],
+            [(title,) for title in titles],
+            entries,
+            " ".join([*note, *marks.remarks(result, rows, names)]),
+            _title(captions, rows),
+            result.record["table"]["width"],
+        )
+        tables.append((table, rows.index))
     return tables
 
 
-def difference_tables(result: Summaries) -> list[TextTable]:
-    """The paired differences, one table for each scenario and sweep point."""
-    captions, by = Captions(result), ["scenario", *swept(result.summary)]
-    tables = []
-    for heading, rows in captions.panels(by[1:]):
-        pairs = result.differences[(result.differences[by] == rows.iloc[0][by]).all(axis=1)]
-        if len(pairs) and rows["method"].nunique() > MOST_METHODS_PAIRED:
-            pairs = pairs[(pairs["method"] == pairs["method"].iloc[0]) | pairs["setting"].notna()]
+def difference_tables(result: Summaries) -> list[Table]:
+    """The paired differences, one table for each scenario."""
+    captions, reference, tables = Captions(result), result.record["table"]["reference"], []
+    for rows in grouped(result.summary, ["scenario"]):
+        pairs = result.differences[result.differences["scenario"] == rows["scenario"].iloc[0]]
+        if len(pairs) and (reference or rows["method"].nunique() > MOST_METHODS_PAIRED):
+            kept = pairs["other"] == reference if reference else pairs["method"] == pairs["method"].iloc[0]
+            pairs = pairs[kept | pairs["setting"].notna()]
+        if not len(pairs):
+            continue
+        pairs = pairs.assign(pair=[_pair(pair, captions) for pair in pairs.to_dict("records")])
+        records = pairs.loc[places(pairs, ["pair", *captions.keys]).sort_values().index].to_dict("records")
         names = ["power", "fdr", *(_OF_SETS if rows["sets"].any() else ()), *result.record["metrics"]]
-        body = pd.DataFrame(
-            {
-                "Method": captions.labels[pair["method"]],
-                "Minus": _other(pair, captions),
-                "Amplitude": number(pair["amplitude"]),
-                **{measure(name).title: _interval(pair, name) for name in names},
-                "Pairs": str(pair["pairs"]),
-                "Failed": str(pair["failed"]),
-            }
-            for _, same in pairs.groupby(["method", "other"], sort=False)
-            for pair in same.to_dict("records")
+        counts = ["pairs", *(name for name in ("failed", "skipped") if pairs[name].any())]
+        note = ["Each pair is one data set that both methods completed."]
+        if (
+            result.comparisons.loc[rows.index[rows["completed"] > 0]]
+            .groupby("setting")["contest"]
+            .nunique()
+            .max()
+            > 1
+        ):
+            note.append("Methods that are scored in different units, such as groups, are not compared.")
+        table = Table(
+            ["Difference", *map(captions.key, captions.keys)],
+            [(pair["pair"], *_setting(captions, pair)) for pair in records],
+            [*((measure(name).title,) for name in names), *((name.capitalize(),) for name in counts)],
+            [
+                [*(_interval(pair, name) for name in names), *(Entry(f"{pair[name]:,}") for name in counts)]
+                for pair in records
+            ],
+            " ".join([*note, *marks.remarks(result, rows, names)]),
+            f"{_title(captions, rows)}: paired differences, with 95% intervals",
+            result.record["table"]["width"],
         )
-        if len(body):
-            tables.append(TextTable(f"{heading}: paired differences, with 95% intervals", body, []))
+        tables.append(table)
     return tables
 
 
 def failures(result: Summaries) -> pd.DataFrame:
-    """Each distinct failure, with how often it happened and the first place where it did."""
+    """Each distinct failure, with how often it happened and where it first did, indexed by that cell."""
     failed = result.replicates[result.replicates["error"].notna()]
     cause = ["scenario", "method", "error"]
     counted = failed.assign(count=failed.groupby(cause)["replicate"].transform("size"))
-    return counted.drop_duplicates(cause)[[*cause, "count", "amplitude", "replicate"]]
+    return counted.drop_duplicates(cause)[[*result.keys, "error", "count", "replicate"]]
 
 
 def plugin_warnings(result: Summaries) -> pd.DataFrame:
@@ -118,89 +132,59 @@ def plugin_warnings(result: Summaries) -> pd.DataFrame:
     rows = result.replicates[~repeats.to_numpy()[result.replicates.index]]
     warned = rows[["method", "warnings"]].dropna().reset_index(drop=True)
     lines = warned.assign(warning=warned["warnings"].map(str.splitlines)).explode("warning").reset_index()
-    lines["kind"] = lines["warning"].astype(str).str.replace(r"\d[\d.e+-]*", "", regex=True)
+    lines["kind"] = _without_numbers(lines["warning"])
     kinds = lines.groupby(["method", "kind"], sort=False).agg(
         warning=("warning", "first"), count=("index", "nunique")
     )
     return kinds.reset_index().drop(columns="kind").sort_values("count", ascending=False, kind="stable")
 
 
-def as_terminal(table: TextTable) -> str:
-    """A table for a fixed-width font."""
-    lines = ["  ".join(row).rstrip() for row in _padded(table, [[*table.body], *table.body.to_numpy()])]
-    return "\n".join(map(flat, [table.heading, *lines, *table.notes]))
-
-
-def as_markdown(table: TextTable) -> str:
-    """A table in GitHub's Markdown."""
-    rule = [":--" if is_text else "--:" for is_text in table.is_text]
-    rows = [[*map(markdown, table.body)], rule, *table.body.map(markdown).to_numpy()]
-    lines = [f"| {' | '.join(row)} |" for row in _padded(table, rows)]
-    notes = ["", *(f"- {markdown(note)}" for note in table.notes)] if table.notes else []
-    return "\n".join([f"## {markdown(table.heading)}", "", *lines, *notes, ""])
-
-
-def as_latex(table: TextTable) -> str:
-    """A table that needs only the package booktabs. Each method heads its rows, so that they fit a page."""
-    names = [name for name in ("Method", "Minus") if name in table.body]
-    body = table.body.drop(columns=[*names, "Selected"], errors="ignore")
-
-    def line(row: list[str]) -> str:
-        return " & ".join(map(latex, row)) + r" \\"
-
-    caption = " ".join(latex(sentence) + "." for sentence in [table.heading, *table.notes])
-    columns = "".join("l" if name in _TEXT else "r" for name in body)
-    rows = []
-    for methods, own in body.groupby([table.body[name] for name in names], sort=False):
-        subject = latex(" minus ".join(methods))
-        rows += [r"\midrule", rf"\multicolumn{{{len(columns)}}}{{l}}{{\textit{{{subject}}}}} \\"]
-        rows += map(line, own.to_numpy())
-    head = [
-        r"\begin{table}",
-        r"\centering\scriptsize\setlength{\tabcolsep}{2.5pt}",
-        rf"\caption{{{caption}}}",
+def _shortfalls(rows: pd.DataFrame, captions: Captions, replications: int) -> list[str]:
+    """Sentences on why a scenario's cells have fewer results than the study's `replications`."""
+    skips = rows[rows["skipped"] > 0]
+    skips = skips.assign(reason=_without_numbers(skips["note"])).drop_duplicates(["method", "reason"])
+    sentences = [
+        f"{captions.methods[row.method]} was skipped: {row.note.rstrip('.')}." for row in skips.itertuples()
     ]
-    head += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", line([*body])]
-    foot = [r"\bottomrule", r"\end{tabular}", r"\end{table}", ""]
-    return "\n".join([*head, *rows, *foot])
+    for cap, capped in rows[rows["planned"] < replications].groupby("planned"):
+        names = ", ".join(capped["method"].drop_duplicates().map(captions.methods))
+        sentences.append(
+            f"{'Every method' if len(capped) == len(rows) else names}: capped at {cap} replications."
+        )
+    return sentences
 
 
-def _summary_row(row: dict, method: str, result: Summaries) -> dict[str, str]:
-    def shown(name: str, form: str = ".3f") -> str:
-        return estimate_text(row[name], row[f"{name}_se"], form)
-
-    absent = "failed" if row["failed"] else "skipped" if row["skipped"] else "not run"
-    verdict = row["verdict"] if row["completed"] else absent
-    return {
-        "Method": method,
-        "Amplitude": number(row["amplitude"]),
-        "FDR": shown("fdr"),
-        "Power": shown("power"),
-        **{measure(name).title: shown(name) if row["sets"] else "" for name in _OF_SETS},
-        **{measure(name).title: shown(name) for name in result.record["metrics"]},
-        "None": shown("empty", ".2f"),
-        "Selected": estimate_text(row["selected"], None, ".1f"),
-        "Seconds": shown("seconds"),
-        "Done": str(row["completed"]),
-        "Failed": str(row["failed"]),
-        "Verdict": verdict if pd.isna(row["needed"]) else f"{verdict} ({row['needed']:,})",
-    }
+def _without_numbers(messages: pd.Series) -> pd.Series:
+    return messages.astype(str).str.replace(r"\d[\d.e+-]*", "", regex=True)
 
 
-def _other(pair: dict, captions: Captions) -> str:
+def _setting(captions: Captions, row: dict) -> list[str]:
+    """A row's headings. The last has a column of its own, whose heading names its key."""
+    last = [key for key in captions.keys[-1:] if key != "vary"]
+    return [number(row[key]) if key in last else captions.heading(row, key) for key in captions.keys]
+
+
+def _title(captions: Captions, rows: pd.DataFrame) -> str:
+    target = f", target FDR {rows['target_fdr'].iloc[0]:g}" if rows["target_fdr"].nunique() == 1 else ""
+    return captions.heading(rows.iloc[0], "scenario") + target
+
+
+def _verdict(row: dict) -> Entry:
+    if not row["completed"]:
+        return Entry("failed" if row["failed"] else "skipped" if row["skipped"] else "not run")
+    return Entry(
+        row["verdict"], "" if pd.isna(row["needed"]) else f"({row['needed']:,})", row["verdict"] == "violated"
+    )
+
+
+def _pair(pair: dict, captions: Captions) -> str:
+    method = captions.methods[pair["method"]]
     if pd.isna(pair["setting"]):
-        return captions.labels[pair["other"]]
+        return f"{method} minus {captions.methods[pair['other']]}"
     setting = pair["setting"].removeprefix(f"method.{pair['method']}.")
-    return f"itself at {setting}={number(pair['other_value'])}"
+    return f"{method} minus itself at {setting}={number(pair['other_value'])}"
 
 
-def _interval(pair: dict, name: str) -> str:
+def _interval(pair: dict, name: str) -> Entry:
     mean, low, high = (pair[f"{name}_{part}"] for part in ("difference", "low", "high"))
-    return "" if pd.isna(mean) else f"{mean:z.3f}" + ("" if pd.isna(low) else f" ({low:z.3f}, {high:z.3f})")
-
-
-def _padded(table: TextTable, rows: list[list[str]]) -> Iterator[list[str]]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        entries = zip(row, widths, table.is_text, strict=True)
-        yield [entry.ljust(width) if is_text else entry.rjust(width) for entry, width, is_text in entries]
+    return interval(mean, low, high, digits_for(name, mean, 3), "+")

@@ -10,8 +10,9 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from knockbench.arrays import FloatArray
+from knockbench.study.scoring.comparisons import same_units
 from knockbench.study.scoring.metrics import estimate
-from knockbench.study.store.records import DONE, FAILED
+from knockbench.study.store.records import DONE, FAILED, SKIPPED
 
 
 def differences(
@@ -20,21 +21,27 @@ def differences(
     stored: list[np.ndarray],
     measured: list[dict[str, FloatArray]],
     measures: list[str],
+    reference: str | None,
 ) -> pd.DataFrame:
     """`method` less `other` on the data sets that both completed, with 95% t intervals.
 
-    Where a `setting` is named, `other` is the same method with that setting at `other_value`.
+    Where a `setting` is named, `other` is the same method with that setting at `other_value`. The method
+    `reference` is always the `other`. Cells that count different units, such as groups, make no pair.
     """
     shared = [key for key in keys if key != "method"]
     ran = [place for place, rows in enumerate(stored) if (rows["status"] == DONE).any()]
     rows = []
     for key, first, second in _pairs(cells, keys, ran):
+        if not same_units(stored[first], stored[second]):
+            continue
+        if key == "method" and cells[first]["method"] == reference:
+            first, second = second, first
         _, left, right = np.intersect1d(
             stored[first]["replicate"], stored[second]["replicate"], return_indices=True
         )
-        failed = (stored[first]["status"][left] == FAILED) | (stored[second]["status"][right] == FAILED)
+        statuses = np.stack([stored[first]["status"][left], stored[second]["status"][right]])
         row = [*(cells[first][name] for name in shared), cells[first]["method"], cells[second]["method"]]
-        row.append(int(failed.sum()))
+        row += [int((statuses == status).any(axis=0).sum()) for status in (FAILED, SKIPPED)]
         used = {}
         for name in measures:
             mean, error, used[name] = estimate(
@@ -45,7 +52,18 @@ def differences(
         rows.append([*row, used["fdr"], *([None, None] if key == "method" else [key, cells[second][key]])])
     estimates = [f"{name}_{part}" for name in measures for part in ("difference", "se", "low", "high")]
     return pd.DataFrame(
-        rows, columns=[*shared, "method", "other", "failed", *estimates, "pairs", "setting", "other_value"]
+        rows,
+        columns=[
+            *shared,
+            "method",
+            "other",
+            "failed",
+            "skipped",
+            *estimates,
+            "pairs",
+            "setting",
+            "other_value",
+        ],
     )
 
 

@@ -17,6 +17,7 @@ from knockbench.errors import InputError, unknown
 from knockbench.study.store.records import DONE
 
 RATES = ("fdr", "power", "findings_fdr", "resolution")
+TIMES = ("seconds", "cpu_seconds")
 # What a user's function can take, by name.
 OFFERED = ("selected", "truth", "sets", "ranking", "scores", "details", "p", "fdr", "X", "y")
 _QUANTILE = re.compile(r"fdp_q(\d\d)")
@@ -38,6 +39,7 @@ class Measure(NamedTuple):
     title: str
     larger_is_better: bool = False
     of_answer: Callable[[Answer], float] | None = None
+    note: str = ""  # printed wherever it is shown
 
 
 def precision_and_recall(ranks: Sequence[int]) -> tuple[FloatArray, FloatArray]:
@@ -79,7 +81,8 @@ STANDARD = {
     "fdr": Measure("FDR"),
     "power": Measure("Power", True),
     "selected": Measure("Selected"),
-    "seconds": Measure("Seconds"),
+    "seconds": Measure("Wall-clock seconds"),
+    "cpu_seconds": Measure("CPU seconds"),
     "empty": Measure("None"),
     "findings_fdr": Measure("FDR of findings"),
     "resolution": Measure("Resolution", True),
@@ -90,22 +93,19 @@ OPTIONAL = {
     "f1": Measure("F1", True),
     "sign_errors": Measure("Sign errors", False, _sign_errors),
     "agreement": Measure("Agreement", True, _agreement),
-    "matched_power": Measure("Power at matched FDR", True, _matched_power),
+    "matched_power": Measure(
+        "Power at an oracle's cut",
+        True,
+        _matched_power,
+        "The oracle uses the truth to cut each replication's ranking where the FDP is within the target. "
+        "That compares rankings, and is not the power at equal realised FDR.",
+    ),
     "average_precision": Measure("Average precision", True, _average_precision),
 }
 # The summary's other columns, whose names a user's metric cannot have.
 _TAKEN = (
-    *(
-        "scenario",
-        "method",
-        "amplitude",
-        "target_fdr",
-        "seed",
-        "replications",
-        "failed",
-        "completed",
-        "skipped",
-    ),
+    *("scenario", "method", "amplitude", "target_fdr", "seed", "varied", "vary", "measure"),
+    *("replications", "failed", "completed", "skipped", "scenario_label", "scenario_settings"),
     *("verdict", "needed", "note", "grouped", "sets", "warned", "planned", "label", "settings", "oracle"),
     *("replicate", "fdp", "findings_fdp", "true_positives", "error", "warnings", "fdr_low", "fdr_high"),
 )
@@ -129,6 +129,7 @@ def counted_measures(rows: np.ndarray, fdr: float = np.nan) -> dict[str, FloatAr
         "power": true / signals,
         "selected": found,
         "seconds": rows["seconds"],
+        "cpu_seconds": rows["cpu_seconds"],
         "empty": found == 0,
         "findings_fdr": (findings - true_findings) / np.maximum(findings, 1),
         "resolution": (true + rows["set_credit"]) / signals,

@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median_low
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from knockbench.arrays import FloatArray
+from knockbench.config.specs import FIGURE, TABLE
 from knockbench.study.scoring import metrics, precision
+from knockbench.study.scoring.comparisons import comparisons
 from knockbench.study.scoring.differences import differences
 from knockbench.study.scoring.verdicts import judge_both
 from knockbench.study.store.database import Store, open_store
@@ -30,6 +33,8 @@ class Summaries:
     versions: dict[str, str]
     wanted: list[int]  # each cell's replications, after any cap and the rule for `precision`
     notes: list[str]  # what a reader must know before trusting the numbers
+    values: list[dict[str, np.ndarray]]  # for each cell, its `replicate` numbers and each measure in them
+    comparisons: pd.DataFrame  # which cells can be compared, indexed as `summary`
 
     @property
     def failed(self) -> int:
@@ -46,11 +51,18 @@ class Summaries:
         """The columns that identify a cell."""
         return cell_keys(self.record)
 
+    def paired(self, name: str, cell: int, other: int) -> tuple[float, float, int]:
+        """A measure in one cell less that in another, with its standard error and the number of pairs."""
+        first, second = self.values[cell], self.values[other]
+        _, left, right = np.intersect1d(first["replicate"], second["replicate"], return_indices=True)
+        return metrics.estimate(name, first[name][left], second[name][right])
+
     def selections(self) -> pd.DataFrame:
         """What each completed replication found, indexed by the row of `summary`.
 
-        `selected`, `truth`, `sets` and `ranking` (the best 100) are positions among the `p` columns. `signs`
-        go with `selected`, and `true_signs` with `truth`. `ranks` are those of the true variables, sorted.
+        `selected`, `truth`, `sets` and `ranking` are positions among the `p` columns. `ranking` has the best
+        100, or all if a metric reads it. `signs` go with `selected`, and `true_signs` with `truth`. `ranks`
+        are those of the true variables, sorted.
         """
         names = ["p", "selected", "truth", "sets", "ranking", "ranks", "signs", "true_signs"]
         with open_store(self.folder.parent, write=False) as store:
@@ -65,11 +77,21 @@ class Summaries:
 
 def cell_keys(record: dict[str, Any]) -> list[str]:
     """The columns that identify a cell of a recorded study."""
-    return ["scenario", "method", "amplitude", "target_fdr", *record["axes"]]
+    varied = ["varied"] if record["vary"] else []
+    return ["scenario", "method", "amplitude", "target_fdr", *varied, *record["axes"]]
+
+
+def _with_defaults(record: dict[str, Any]) -> dict[str, Any]:
+    """A record with the defaults of the keys that its release did not have."""
+    targets = [cell["target_fdr"] for cell in record["cells"]]
+    added = {"fdr": median_low(targets), "vary": [], "baselines": {}, "scenario_notes": {}}
+    looks = {"figure": FIGURE | record.get("figure", {}), "table": TABLE | record.get("table", {})}
+    return added | record | looks
 
 
 def summarise(store: Store, record: dict[str, Any], results: Path, notes: list[str]) -> Summaries:
     """The tables of a recorded study, from the store in the folder `results`."""
+    record = _with_defaults(record)
     store.accepted = set(record["provenances"])
     cells, keys = record["cells"], cell_keys(record)
     stored = [store.results(cell["key"], cell["planned"]) for cell in cells]
@@ -115,10 +137,12 @@ def summarise(store: Store, record: dict[str, Any], results: Path, notes: list[s
         results / record["name"],
         summary,
         _replicates(frame[keys], stored, measured, record["metrics"]),
-        differences(cells, keys, stored, measured, shown),
+        differences(cells, keys, stored, measured, shown, record["table"]["reference"]),
         versions,
         wanted,
         notes,
+        [{"replicate": rows["replicate"]} | each for rows, each in zip(stored, measured, strict=True)],
+        comparisons(cells, keys, stored),
     )
 
 
@@ -179,7 +203,7 @@ def _replicates(
     table["replicate"] = column(stored, "replicate")
     for name, source in (("selected", "discoveries"), ("true_positives", "true_discoveries")):
         table[name] = pd.arrays.IntegerArray(column(stored, source), status != DONE)
-    for name in ("fdr", "power", "seconds", "findings_fdr", "resolution", *extra):
+    for name in ("fdr", "power", *metrics.TIMES, "findings_fdr", "resolution", *extra):
         if not metrics.is_quantile(name):
             table[_PER_REPLICATION.get(name, name)] = column(measured, name)
     for name, kind in (("error", FAILED), ("skipped", SKIPPED)):
