@@ -6,4 +6,5 @@ PUBLIC = {
     "run_study": "studies",
     "select": "selection",
     "stress": "stress",
+    "validate": "validation",
 }

@@ -10,7 +10,7 @@ import numpy as np
 
 from knockbench.analysis.sample import Sample
 from knockbench.analysis.selection import check_target, default_method, run_method
-from knockbench.arrays import IntArray
+from knockbench.arrays import FloatArray, IntArray
 from knockbench.contract.adapter import as_method
 from knockbench.contract.protocols import Method
 from knockbench.contract.results import Selection
@@ -19,6 +19,8 @@ from knockbench.errors import InputError
 from knockbench.tables.arguments import read_arguments
 from knockbench.tables.names import quoted
 from knockbench.tables.schema import Schema
+from knockbench.validation.model import Model
+from knockbench.validation.training import Training
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,18 +42,42 @@ class Found(Selection):
         A row for each variable that was found, with the columns of variables.csv from `finding` on: its
         effect, and the shape, partner or change over time that earned its selection. It is fitted when first
         read.
+    model : Model
+        The score that is fitted to the findings on first use. `found.model.save(path)` writes it as JSON.
+    across_strata : data frame
+        With `strata`: which findings hold in at least two of them, and which in all.
     """
 
     names: list[str]
     notes: list[str]
     schema: Schema = field(repr=False)
     _explaining: tuple[Sample, Selection, float, bool, IntArray] = field(repr=False)
+    _training: Training = field(repr=False)
 
     @cached_property
     def effects(self) -> "pd.DataFrame":
         from knockbench.report.table.effects import named_effects
 
         return named_effects(*self._explaining)
+
+    @property
+    def model(self) -> Model:
+        return self._training.model
+
+    @property
+    def across_strata(self) -> "pd.DataFrame":
+        from knockbench.report.validation.frames import conjunction_frame
+
+        return conjunction_frame(self._training)
+
+    def predict(self, X: Any, *, adjust: Any = None, treatment: Any = None, keep: Any = ()) -> FloatArray:
+        """Each row's score: its mean, log odds, log mean or log hazard ratio. The arguments are `validate`'s.
+
+        A multiclass outcome has a column for each of `model.classes`, with its log odds against the rest.
+        """
+        from knockbench.api.validation import predict
+
+        return predict(self.model, X, keep, adjust=adjust, treatment=treatment)
 
 
 def select(
@@ -148,6 +174,7 @@ def select(
         notes=notes,
         schema=data.schema,
         _explaining=(Sample.of(data, design, own), own, fdr, probabilities, kept),
+        _training=Training.of(data, own, fdr, design.gaps),
     )
 
 

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from knockbench.cli import audit, own_data, stress, studies
+from knockbench.cli import audit, own_data, stress, studies, validate
 from knockbench.errors import InputError
 
 
@@ -37,6 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     studies.add_commands(commands)
     own_data.add_commands(commands)
+    validate.add_commands(commands)
     audit.add_commands(commands)
     stress.add_commands(commands)
 

@@ -44,6 +44,9 @@ def add_commands(subparsers: Any) -> None:
     option("--config-dir", metavar="DIR", help="a folder with your own methods")
     option("--fdr", type=float, default=0.2, help="the target false discovery rate (default: 0.2)")
     option("--seed", type=int, default=0, help="default: 0")
+    option(
+        "--folds", type=int, metavar="K", help="repeat the analysis in K folds, to see how well it predicts"
+    )
     option("--out", default=".", metavar="DIR", help="where the report and its files go (default: .)")
     option(
         "--dry-run",
@@ -151,6 +154,7 @@ def _select(args: argparse.Namespace) -> int:
     data = load_dataset(request)
 
     from knockbench.analysis.table import analyse, reported_method
+    from knockbench.cli.validate import Scoring
     from knockbench.report.table.findings import describe, facts
     from knockbench.report.table.page import check_folder, write_selection
 
@@ -164,19 +168,23 @@ def _select(args: argparse.Namespace) -> int:
         and (folder / _SCHEMA).samefile(Path(args.schema).expanduser())
     ):
         files = {}  # the user has edited it in place
-    check_folder(folder, ["variables.csv", *files])
+    scoring = Scoring(data, args.folds, args.seed)
+    check_folder(folder, ["variables.csv", *files, *scoring.names])
     for note in data.notes:
         say(f"Note: {note}")
     for label, fact in [*facts(data), ("Method", name)]:
         say(f"{label}: {fact}")
     with _showing_progress("Selecting"):
-        analysis = analyse(data, spec, args.fdr, args.seed, overwrite=True)
+        analysis = analyse(data, spec, args.fdr, args.seed, overwrite=args.folds is None)
+    extra = scoring.finish(analysis)
     findings = describe(analysis, _command(args, list(named)))
-    write_selection(findings, folder, files=files, spare=[] if files else [_SCHEMA])
+    write_selection(
+        findings, folder, {**files, **extra.files}, extra.sections, spare=[] if files else [_SCHEMA]
+    )
 
-    for line in findings.lines:
+    for line in [*findings.lines, *extra.lines]:
         say(line)
-    written = ", ".join(str(folder / name) for name in ["variables.csv", *files])
+    written = ", ".join(str(folder / name) for name in ["variables.csv", *files, *extra.files])
     say(f"Wrote {written} and {folder / 'report.html'}")
     return 0
 
@@ -184,7 +192,7 @@ def _select(args: argparse.Namespace) -> int:
 def _command(args: argparse.Namespace, options: list[str]) -> str:
     """The command that repeats this analysis. It names files without their folders, as pages get shared."""
     words = ["knockbench", "select", Path(args.table).name]
-    for name in [*options, "method", "config_dir", "fdr", "seed"]:
+    for name in [*options, "method", "config_dir", "fdr", "seed", "folds"]:
         flag, given = f"--{name.replace('_', '-')}", getattr(args, name)
         if given is True:
             words.append(flag)
