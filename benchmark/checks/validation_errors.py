@@ -105,20 +105,20 @@ def replication(method: str, replications: int) -> Rates:
 
 
 def noise(method: str, replications: int) -> Rates:
-    """150 rows, an adjuster that matters, and a tenth of the cells missing."""
+    """150 rows and an adjuster, with a tenth of the cells missing."""
     spec = reported_method(method)
-    for d, kind in enumerate(UNITS):
+    for d, (kind, size) in enumerate([("continuous", 0.4), ("binary", 0.0), ("survival", 0.4)]):
         rates: dict[str, list[float]] = {"gain": [], "shows a gain": []}
         for seed in range(replications):
             rng = np.random.default_rng([3, d, seed])
             X, age = covariates(150, rng), rng.normal(size=150)
             X[rng.random(X.shape) < 0.1] = np.nan
-            data = read_arguments(X, outcome(kind, 0.4 * age, rng), adjust=age).data
+            data = read_arguments(X, outcome(kind, size * age, rng), adjust=age).data
             held = cross_validate(data, spec, FDR, seed, deal(data, 5, seed))
             gain = measures(held.predictions, held.cohort, held.fold)["concordance_gain"]
             rates["gain"].append(gain.value)
             rates["shows a gain"].append(gain.low > 0)
-        yield kind, rates
+        yield f"{kind}, adjuster's effect {size}", rates
 
 
 def main() -> int:

@@ -213,6 +213,7 @@ def clinic(rng):
         ("crp", lambda x: x / 1000),
         ("crp", lambda x: (x - x.mean()) / x.std()),
         ("flag", lambda x: x + 1),
+        ("flag", lambda x: 9 * x * (np.arange(100) < 20)),
     ],
 )
 def test_another_scale_is_an_error_that_names_the_column(clinic, name, change):

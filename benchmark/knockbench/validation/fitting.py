@@ -132,34 +132,37 @@ def _ridge(
     (scaled, unit), ones = y.stratified(design.strata).standardised(), np.ones(len(y))
     baselines = [] if y.is_timed or design.dummies is None else [design.dummies]
     X = np.column_stack([*columns, *baselines, ones])
-    widths, pools = [each.shape[1] for each in columns], list(dict.fromkeys(block.pool for block in blocks))
-    pool = np.repeat([pools.index(block.pool) for block in blocks], widths)
-    leaders = [next(block for block in blocks if block.pool == each) for each in pools]
-    hurdles = np.array([block.hurdle for block in leaders])
-    least = np.array([_VANISHED if block.is_curve else _LEAST_KEPT for block in leaders])
-
-    def penalty(variances: FloatArray, dispersion: float) -> FloatArray:
-        return np.append(dispersion / variances[pool], np.full(X.shape[1] - len(pool), _FREE))
+    widths = [each.shape[1] for each in columns]
+    pools = {block.pool: block for block in blocks}  # with any one of its blocks
+    pool = np.repeat([list(pools).index(block.pool) for block in blocks], widths)
+    hurdles, is_curve = np.array([(block.hurdle, block.is_curve) for block in pools.values()]).T
+    free = np.full(X.shape[1] - len(pool), _FREE)
 
     variances, dispersion, coef = np.full(len(pools), _START), 1.0, np.zeros(X.shape[1])
     coef[-1] = scaled.offset(ones) * scaled.has_intercept
-    for _ in range(_ROUNDS):
-        fit = newton(X, scaled, coef, ones, penalty(variances, dispersion))
-        information, coef = fit.information(X), fit.coef
-        target = information @ coef + X.T @ fit.at.residual
+    for is_last in [False] * _ROUNDS + [True]:
+        live = np.append(variances[pool], free) > 0  # a curve that has vanished costs no more time
+        own, Z = pool[live[: len(pool)]], X[:, live]
+        fit = newton(Z, scaled, coef[live], ones, np.append(dispersion / variances[own], free))
+        coef[live], coef[~live] = fit.coef, 0
+        if is_last:
+            break
+        information = fit.information(Z)
+        target = information @ fit.coef + Z.T @ fit.at.residual
         for update in range(_UPDATES):
-            ridge = penalty(variances, dispersion)
+            ridge = np.append(dispersion / variances[own], free)
             inverse = np.linalg.inv(information + np.diag(ridge))
             freedom = 1 - ridge * inverse.diagonal()
             if update == 0:
                 dispersion = _dispersion(fit, freedom.sum(), design.subject)
+                least = np.where(is_curve, _VANISHED, _LEAST_KEPT) * min(dispersion, 1)
                 continue
-            squares = np.bincount(pool, (inverse @ target)[: len(pool)] ** 2)
-            variances = squares / np.maximum(np.bincount(pool, freedom[: len(pool)]) + hurdles, 1e-12)
-            variances = variances.clip(least * min(dispersion, 1), _MOST)
-    coef = newton(X, scaled, coef, ones, penalty(variances, dispersion)).coef[: len(pool)]
-    coef[variances[pool] <= _VANISHED * min(dispersion, 1)] = 0
-    return np.split(unit * coef, np.cumsum(widths)[:-1])
+            squares, used = (
+                np.bincount(own, x[: len(own)], len(pools)) for x in ((inverse @ target) ** 2, freedom)
+            )
+            variances = np.clip(squares / np.maximum(used + hurdles, 1e-12), least, _MOST)
+        variances[(is_curve > 0) & (variances <= least)] = 0
+    return np.split(unit * coef[: len(pool)], np.cumsum(widths)[:-1])
 
 
 def _dispersion(fit: Fit, freedom: float, subject: IntArray | None) -> float:

@@ -47,7 +47,9 @@ class Scale:
         ranges, width = f"it runs from {ends} here, and from {first}", self.high - self.low
         if self.is_flag:  # a rare third value may be a second copy of an allele
             others = ~np.isin(seen, (self.low, self.high))
-            recoded = others.mean() > _STRAY or (others.any() and self.low not in seen)
+            recoded = others.mean() > _STRAY or (
+                others.any() and not np.isin((self.low, self.high), seen).all()
+            )
             return ranges if recoded and self.rows >= _FEWEST else ""
         # One patient may well be extreme, so few rows must be further out.
         reach = width * (1 + 4 / len(seen))

@@ -21,7 +21,7 @@ from knockbench.validation.model import Model
 from knockbench.validation.score import Predictions
 from knockbench.validation.second_cohort import Scored
 from knockbench.validation.training import Training
-from knockbench.validation.variables import TREATMENT
+from knockbench.validation.variables import ADJUSTER, TREATMENT
 
 PAGE = "validation.html"
 _MOST_DRAWN = 60  # findings; the files have them all
@@ -139,16 +139,22 @@ def _verdict(model: Model, found: Mapping[str, Interval], start: str = "The") ->
     suffix = WITHIN if name + WITHIN in found else ""
     if name + suffix not in found:
         return ["No two rows could be compared, so the score's discrimination is unknown."]
-    gain, rival = (
-        found[f"{name}_gain{suffix}"],
-        "the adjusters alone" if model.score.given else "no variables",
-    )
-    judged = "a gain" if gain.low > 0 else "a loss" if gain.high < 0 else "no clear gain"
+    own, base, gain = (found[name + part + suffix] for part in ("", "_adjusters", "_gain"))
+    # Useless adjusters tend to fall below chance in folds, and to beat that alone is no gain.
+    is_gain = gain.low > 0 and (name == "r2" or own.low > 0.5)
+    judged = "a gain" if is_gain else "a loss" if gain.high < 0 else "no clear gain"
+    label = _measure_names(model)[name] + suffix.replace("_", " ")
     return [
-        f"{start} {_measure_names(model)[name]}{suffix.replace('_', ' ')} is {_text(found[name + suffix])}, "
-        f"against {found[f'{name}_adjusters{suffix}'].value:.3f} with {rival}.",
+        f"{start} {label} is {_text(own)}, against {base.value:.3f} with {_rival(model)}.",
         f"The difference is {_text(gain)}: {judged}.",
     ]
+
+
+def _rival(model: Model) -> str:
+    """What the score is compared with."""
+    roles = {each.role for each in model.score.variables}
+    given = [words for role, words in ((ADJUSTER, "the adjusters"), (TREATMENT, "the arm")) if role in roles]
+    return f"{' and '.join(given)} alone" if given else "no variables"
 
 
 def _performance(
@@ -165,18 +171,13 @@ def _performance(
         if name + suffix in found
     ]
     groups = []
-    for label, rows, *totals in plots.risk_groups(predictions):
-        if model.kind != "ordinal":
-            groups.append(
-                (
-                    label,
-                    f"{rows:,}",
-                    *(short_number(each / (1 if model.kind == "survival" else rows)) for each in totals),
-                )
-            )
+    for label, rows, observed, expected in plots.risk_groups(predictions):
+        per = 1 if model.kind == "survival" else rows
+        predicted = "–" if np.isnan(expected) else short_number(expected / per)
+        groups.append((label, f"{rows:,}", short_number(observed / per), predicted))
     horizon = model.score.equations[0].times[-1:]
     return {
-        "rival": "Adjusters alone" if model.score.given else "No variables",
+        "rival": _rival(model).capitalize(),
         "discrimination": discrimination,
         "calibration": [
             (label, _text(found[name]), ideal)
@@ -184,7 +185,9 @@ def _performance(
             if name in found
         ],
         "groups": groups,
-        "what": {"survival": "events", "binary": "share"}.get(model.kind, "mean"),
+        "what": {"survival": "events", "binary": "share", "ordinal": "mean level, from 0"}.get(
+            model.kind, "mean"
+        ),
         "horizon": short_number(horizon[0]) if len(horizon) else "",
         "panels": plots.panels(predictions, cohort, response, model),
     }
