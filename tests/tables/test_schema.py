@@ -130,6 +130,7 @@ def test_adjusters_are_forced_either_way(trial, save):
         ),
         ("columns: [age]", {}, "columns must be pairs"),
         ("columns: {age: {role: event}, dose: {role: event}}", {}, "role 'event' to both"),
+        ("read: {where: [arms=drug]}", {}, "no column 'arms'"),
         ("a: [", {}, "cannot read the schema"),
         ("", {"reference": ["stage=first"]}, "'stage' is never 'first'"),
         ("", {"reference": ["stage"]}, "takes COL=LEVEL"),

@@ -108,8 +108,13 @@ def _proposal(request: Request, saved: Schema) -> Proposal:
     return propose(joined(tables, stated, notes), stated, notes)
 
 
-def read_files(request: Request, saved: Schema, notes: list[str]) -> tuple[list[Table], Schema]:
-    """The table and any outcome file, with the rows that are wanted, and a row for each sample."""
+def read_files(
+    request: Request, saved: Schema, notes: list[str], further: bool = False
+) -> tuple[list[Table], Schema]:
+    """The table and any outcome file, with the rows that are wanted, and a row for each sample.
+
+    A `further` table need not have the columns by which the first one's rows were chosen.
+    """
     from knockbench.tables.formats.files import Reading, read_table
 
     options, roles = saved.options, request.role_names(saved)
@@ -124,7 +129,7 @@ def read_files(request: Request, saved: Schema, notes: list[str]) -> tuple[list[
     how["drop"] = [*request.drop, *saved.all_named("drop")]
     table = joins.with_compound_key(read_table(request.table, Reading(**how), notes, wanted, samples), id)
     known = list(dict.fromkeys(name for each in (table, *others) for name in each.all_names))
-    for condition in request.where:
+    for condition in request.where if further else conditions:
         find(condition.partition("=")[0], known, " or ".join(each.origin.source for each in (table, *others)))
     table, *others = where([table, *others], conditions, notes)
     if options.get("names_from"):

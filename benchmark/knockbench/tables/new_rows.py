@@ -57,7 +57,7 @@ def read_new_table(
     saved = request.saved()
     if declares_layout(path):
         saved = replace(saved, options={**saved.options, "transpose": False, "header_row": None})
-    tables, saved = read_files(request, saved, notes)
+    tables, saved = read_files(request, saved, notes, further=True)
     known = [name for each in tables for name in each.all_names]
     codes = Request(path, missing=request.missing).stated(Schema(default=saved.default), known, {}, str(path))
     more = {

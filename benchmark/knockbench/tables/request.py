@@ -175,7 +175,7 @@ class _Entries:
 
     def expanded(self, texts: Sequence[str]) -> list[str]:
         """The columns in some names, comma lists or patterns with a star."""
-        names = []
+        names: list[str] = []
         for name in split_names(texts, self.known):
             if "*" in name and not matches(name, self.known):
                 names += compress(self.known, starred(self.known, [name], self.where))

@@ -76,8 +76,8 @@ def within_limits(column: Column, notes: list[str]) -> Column:
 def levels_of(column: Column, entry: Entry) -> tuple[str, ...]:
     """The levels that occur: in the entry's order, or else in that of their numbers, or of the alphabet."""
     if entry.levels is not None:
-        codes = read_codes(column, entry, entry.levels, [])
-        return tuple(entry.levels[int(code)] for code in np.unique(codes[column.filled]))
+        places = read_codes(column, entry, entry.levels, [])
+        return tuple(entry.levels[int(place)] for place in np.unique(places[column.filled]))
     (distinct, codes), labels = column.tally, entry.codes or {}
     key, usual = _spelling_key(distinct), dict[str, str]()
     for k in np.argsort(-np.bincount(codes[column.filled]), kind="stable").tolist():

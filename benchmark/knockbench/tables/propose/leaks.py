@@ -20,7 +20,7 @@ _FOLLOW_UP = re.compile(
     r"|follow[ _]?up|last_contact)($|[\W_])",
     re.IGNORECASE,
 )
-_AFTERWARDS = re.compile(
+AFTERWARDS = re.compile(
     r"(.* )?(death|dead|died|deceased|dth\w*|expired?|mortality|autopsy|discharge\w*|relapsed?|recurr\w+"
     r"|progress\w+|follow ?up|fu|last (seen|contact|visit|alive))( .*)?"
 )
@@ -49,7 +49,7 @@ def nearly_leaking(table: Table, outcome: Outcome) -> list[int]:
     found = _following_time(table, outcome.parts[0]) if outcome.is_timed else set()
     if len(members) < 2:
         return sorted(found)
-    named = set(table.called(_AFTERWARDS))
+    named = set(table.called(AFTERWARDS))
     # Chance must be far from making any column so good: there are "n choose k" ways to place a class.
     n, k = len(table), min(rows.sum() for rows in members)
     if lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1) < log(len(table.names)) + 12:

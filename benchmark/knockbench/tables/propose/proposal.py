@@ -165,8 +165,10 @@ def _doubts(table: Table, schema: Schema, outcome: Outcome, settled: set[str]) -
     if table.anonymous:
         return {}
     suspects = [table.names[j] for j in leaks.nearly_leaking(table, outcome) if table.names[j] not in settled]
-    if len(suspects) > _MOST_MARKERS and len(table.names) > _FEW_COLUMNS:
-        suspects = leaks.follow_up_names(suspects)
+    if len(suspects) > _MOST_MARKERS and len(table.names) > _FEW_COLUMNS and not outcome.is_timed:
+        suspects = [
+            name for name in suspects if is_called(name, leaks.AFTERWARDS) or leaks.follow_up_names([name])
+        ]
     found = dict.fromkeys(suspects, leaks.NEARLY_RESTATING)
     if outcome.is_timed and not schema.named("entry"):
         entries = (table.names[j] for j in leaks.entry_times(table, outcome.parts[0]))
