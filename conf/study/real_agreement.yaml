@@ -6,5 +6,5 @@ figure: {kind: leaderboard, measures: [agreement]}
 
 # The first seed's results are those of real_covariates.
 replications: 40
-scenarios: [mice_strong, mice_weak, melanoma_module, gut_weak]
+scenarios: [mice_strong, mice_weak, melanoma_module, proteins_dense]
 methods: [knockoff_consensus, knockoff_lcd, knockoff_boosting, stability_selection]

@@ -13,7 +13,7 @@ scenarios:
 methods:
   - &lasso
     name: gaussian
-    label: Lasso
+    label: Knockoff + LCD
     _target_: knockbench.KnockoffMethod
     sampler: {_target_: knockbench.GaussianSampler}
     statistic: {_target_: knockbench.LassoCoefficient, folds: 5}
