@@ -51,7 +51,7 @@ def study_seconds(study, timed, computed, simulator):
             computed[warm] = 1
         simulator.design(recipe, timed)  # reads any data file, which a worker does only once
         for replicate in range(timed):
-            task = Replication(simulator, recipe, replicate, lambda used: None)
+            task = Replication(simulator, recipe, replicate, lambda used: None, kept=())
             for cell, wanted in cells:
                 start = cpu_time()
                 task.result(recipe.cases[cell.key])
