@@ -11,15 +11,17 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import ndtri
 
 import knockbench as kb
-from knockbench.analysis.knockoff_check import check_knockoffs
+from knockbench.analysis.knockoff_check import KnockoffCheck, check_knockoffs
 from knockbench.analysis.table import analyse, reported_method
 from knockbench.contract.protocols import Method
-from knockbench.contract.results import Selection
+from knockbench.contract.results import Account, Match, Selection, Term
+from knockbench.covariates.swap_test import SwapTest
 from knockbench.data.design import Design
 from knockbench.report.table.findings import describe
-from knockbench.report.table.page import write_selection
+from knockbench.report.table.page import _page, write_selection
 from knockbench.report.table.plots import effect_axis
 from knockbench.report.table.wording import swap_sentence
 from knockbench.tables.dataset import Covariates, Dataset, Response
@@ -33,10 +35,18 @@ class Given(Method):
     """Gives a prepared answer."""
 
     found: Selection
+    words: Account | None = None
     takes = frozenset({"adjust", "treatment", "strata", "subject", "entry", "multiclass", "ordinal"})
 
     def prepare(self, design, fdr, rng):
         return lambda y, fdr, rng: self.found
+
+    def account(self, found, fdr):
+        return self.words or super().account(found, fdr)
+
+
+def spec_of(method):
+    return SimpleNamespace(name="given", settings={}, build=lambda: method)
 
 
 def coded(name, codes, labels):
@@ -59,7 +69,7 @@ def report(tmp_path):
 
     def run(data, selected=(0, 1, 2, 3), spec=None, **fields):
         found = Selection(np.array(selected, int), np.linspace(1, 0.5, 6), **fields)
-        spec = spec or SimpleNamespace(name="given", settings={}, build=lambda: Given(found))
+        spec = spec or spec_of(Given(found))
         write_selection(describe(analyse(data, spec, 0.2, 0)), tmp_path)
         page = (tmp_path / "report.html").read_text(encoding="utf-8")
         return pd.read_csv(tmp_path / "variables.csv"), page, unescape(part(page, "methods", "</blockquote>"))
@@ -190,6 +200,120 @@ def test_matched_pairs_are_conditioned_on(data, report):
     _, page, methods = report(replace(data, response=cases, strata=pairs), [1])
     assert "conditional logistic regression" in methods and "has 120 strata of 2 rows" in page
     assert 'id="strata"' not in page
+
+
+def test_only_likely_findings_count_and_the_claim_comes_with_its_condition(data, report):
+    account = Account(["We chose."], "This needs a right model.", conditional=True, probabilities=True)
+    found = Selection(np.arange(4), np.array([0.99, 0.18, 0.9, 0.8, 0, 0]))
+    table, page, methods = report(data, spec=spec_of(Given(found, account)))
+    assert "<h1>3 of 6 variables are linked" in page and "tells something" not in page
+    assert re.search(r"conditions hold, .* at most 20% .* This needs a right model\.", unescape(page))
+    assert table.tentative[:4].tolist() == [False, False, False, True] and "call it tentative" in methods
+    assert "<bdi>=1+1</bdi>" in part(page, "tentative")
+
+
+def test_what_can_overturn_the_result_is_on_the_first_screen_and_in_the_terminal(data, rng):
+    values = data.covariates.X[:, 1] + rng.standard_normal(N)
+    values[4] = 99999
+    response = Response(kb.Continuous(values), "y", "")
+    data = replace(data, response=response, lines=np.arange(N) + 2, line_unit="line", identifiers=range(N))
+    found = Selection(np.array([1]), np.ones(6), converged=False, remarks=["The outcome was ranked."])
+    analysis = analyse(data, spec_of(Given(found)), 0.2, 0)
+    failed = KnockoffCheck((N, 6), Match(*np.zeros((4, 3))), SwapTest(0.7, 0.02, 1e-5, 100))
+    findings = describe(replace(analysis, check=failed))
+    top = unescape(_page(findings, [])).split("<h2>")[0]
+    for words in ("before it had converged", "failed its check", "was ranked", "line 6 (4), y is 99,999"):
+        assert words in top and words in "".join(findings.lines)
+
+
+def test_labels_and_units_are_shown_and_numbers_have_no_exponent(data, report):
+    y, X = data.response.outcome, data.covariates.X * [1, 3e5, 1, 1e-7, 1, 1]
+    response = replace(data.response, outcome=kb.Survival(3e4 * y.time, y.event))
+    labels, units = {"=1+1": "Platelets", "<u>days": "Follow-up"}, {"=1+1": "/µL", "<u>days": "days"}
+    covariates = replace(data.covariates, X=X)
+    table, page, _ = report(replace(data, covariates=covariates, response=response, labels=labels, units=units))
+    assert "<bdi>Platelets</bdi>" in page and "per 200,000 /µL" in page and "Follow-up (days)" in page
+    assert table.set_index("variable").label["'=1+1"] == "Platelets" and not re.search(r"\de[+-]\d", page)
+
+
+def test_start_stop_rows_are_counted_as_patients(data, report):
+    second, event = np.arange(N) % 2, np.arange(N) % 6 == 1
+    y = kb.Survival(second + 1 + second * data.response.outcome.time, event, second)
+    patients = coded("id", np.arange(N) // 2, map(str, range(120)))
+    data = replace(data, response=replace(data.response, outcome=y, entry="start"), subject=patients)
+    _, page, methods = report(data)
+    assert "40 events, 80 patients censored, of 120" in methods and "(n = 120)" in part(page, "sample")
+    assert "200 censored" not in page
+
+
+def test_a_treatment_has_an_overall_effect_even_without_findings(data, report):
+    data = replace(data, treatment=coded("drug", data.covariates.X[:, 1] > 0, ["placebo", "active"]))
+    assert "The overall effect of drug, as a hazard ratio, is" in report(data, [])[1]
+    subgroups = part(report(data, [0, 2])[1], "subgroups")
+    assert subgroups.count("percentage points") == 1 + 2 + 3
+
+
+def test_pythons_result_has_the_same_effects_and_keeps_no_hold_on_x(rng):
+    X = pd.DataFrame(rng.standard_normal((300, 4)), columns=["age", "a", "b", "c"])
+    found = kb.select(X, X.age + X.b + X.c**2 + X.c + rng.standard_normal(300), adjust="age", method="bh_screening")
+    X.iloc[:] = 0.0
+    effects = found.effects.loc[[2, 3]]
+    assert effects.variable.tolist() == ["b", "c"] and effects["shape"].tolist() == ["slope", "curve"]
+    assert effects.effect[2] == pytest.approx(1, abs=0.15)
+
+
+def awkward(seed):
+    """A small table of any design, with ties, gaps, rare values and copies, and any selection from it."""
+    rng = np.random.default_rng(seed)
+    n, rare = rng.choice([12, 40, 150]), rng.choice([0.02, 0.3])
+    z = rng.standard_normal((n, 8))
+    z[:2] = [[-3], [3]]
+    X = np.column_stack(
+        [z[:, 0], np.exp(2 * z[:, 1]), z[:, 2] > ndtri(1 - rare), np.digitize(z[:, 3], [0, 2]), z[:, 4].clip(1)]
+        + [np.digitize(z[:, 5], [-1, 0, 2]), z[:, 0] + rng.choice([0, 0.1]) * z[:, 6]]
+    )
+    eta = rng.choice([0, 1, 20]) * (z[:, 0] + z[:, 1] * z[:, 3]) + rng.standard_normal(n)
+    order, row = eta.argsort().argsort(), np.arange(n)
+    y = [
+        kb.Continuous(eta),
+        kb.Continuous(np.exp(eta / eta.std())),
+        kb.Binary(order >= n - max(2, rare * n)),
+        kb.Count(np.round(np.exp(eta / eta.std()))),
+        kb.Ordinal(3 * order // n),
+        kb.Multiclass(3 * order // n),
+        kb.Survival(1 + (n - order) // 4, (rng.random(n) < 2 * rare) | (row < 2)),
+        kb.Survival(n + 1 - order, row % 3 > 0, entry=rng.random(n) * (n - order)),
+    ][seed % 8]
+    adjust = Covariates(np.column_stack([z[:, 7], row % 3]), ["a", "b"], np.array([False, True]), {1: "xyz"})
+    if rng.random() < 0.5:
+        X[2:][rng.random((n - 2, 7)) < 0.1] = np.nan
+        adjust.X[5] = np.nan
+    strata = row // rng.choice([3, n // 2])
+    roles = {
+        "adjust": adjust,
+        "treatment": coded("arm", rng.permutation(n) % (arms := rng.integers(2, 4)), "PQR"[:arms]),
+        "subject": coded("id", row // 2, map(str, range(n // 2))),
+        "strata": coded("site", strata, map(str, range(strata.max() + 1))),
+    }
+    roles = {role: given if rng.random() < 0.35 else None for role, given in roles.items()}
+    levels = {3: [level for code, level in enumerate("abc") if code <= np.nanmax(X[:, 3])]}
+    columns = Covariates(np.asfortranarray(X), list("stuvwxy"), np.arange(7) == 3, levels)
+    response = Response(y, "y", "", "1", levels=("I", "II", "III") if seed % 8 in (4, 5) else ())
+    chosen, singles = rng.permutation(7), rng.integers(8)
+    sets = [chosen[singles:]] if singles < 6 and rng.random() < 0.5 else []
+    found = Selection(chosen[:singles], rng.random(7), sets=sets, terms=[Term((1, 3), "product", 0.9)])
+    return Dataset(columns, response, groups=None, notes=[], warnings=[], **roles), found
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("seed", range(24))
+def test_any_selection_from_an_awkward_table_gets_a_report(seed):
+    data, found = awkward(seed)
+    findings = describe(analyse(data, spec_of(Given(found)), 0.2, 0))
+    assert not re.search(r"\b(nan|inf|None)\b", _page(findings, []) + " ".join(findings.lines))
+    table = findings.variables.dropna(subset="effect")
+    assert (table.effect_low <= table.unshrunk_low).all() and (table.unshrunk_high <= table.effect_high).all()
+    assert findings.variables.finding.notna().sum() == sum(map(len, found.findings))
 
 
 @pytest.mark.parametrize(

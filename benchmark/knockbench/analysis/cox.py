@@ -37,6 +37,7 @@ class Efron(Survival):
         # Going back in time, a row joins the risk sets at its `stop`, and leaves them at its `first`.
         places = np.append(sets.stop, sets.first), np.tile(np.arange(n), 2)
         self._changes = sparse.csr_array((np.repeat([1.0, -1.0], n), places), (sets.count + 1, n))[1:]
+        self._transposed = self._changes.T.tocsr()
 
     def derivatives(self, eta: FloatArray, weights: FloatArray) -> Derivatives:
         """The expected number of events stands for the curvature, which it bounds."""
@@ -104,6 +105,6 @@ class Efron(Survival):
 
     def _over_events(self, values: FloatArray) -> FloatArray:
         """A' @ values, for values of shape (events, k)."""
-        sums = self._changes.T @ (self._of_moment @ values).cumsum(axis=0)
+        sums = self._transposed @ (self._of_moment @ values).cumsum(axis=0)
         sums[self._rows] -= (self._of_moment @ (self._gone * values))[self._moment]
         return sums

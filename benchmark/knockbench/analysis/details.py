@@ -14,7 +14,7 @@ from knockbench.analysis.model import Model, Piece
 from knockbench.analysis.shapes import LENIENT
 from knockbench.analysis.shrinkage import Z_95, selection_cut
 from knockbench.analysis.variables import LEVELS, Variable
-from knockbench.arrays import BoolArray, FloatArray
+from knockbench.arrays import BoolArray
 from knockbench.data.design import Design
 from knockbench.data.outcomes import Outcome
 from knockbench.errors import NotApplicable
@@ -42,14 +42,12 @@ class Influence(NamedTuple):
 
 def influences(effects: Sequence[Effect]) -> list[Influence]:
     """The rows that move each effect's strongest overall comparison too far, as a fit without them shows."""
-    by_fit: dict[tuple[Model, int], list[Effect]] = {}
-    for effect in effects:
-        if strongest(effect.overall).plain is not None:
-            by_fit.setdefault((effect.model, _class_of(effect)), []).append(effect)
-    suspects = []
-    for (model, k), group in by_fit.items():
-        contrasts = np.vstack([_rows(each) for each in group])
-        suspects += zip(group, influential_rows(model, model.fits[k], contrasts), strict=True)
+    estimable = [effect for effect in effects if strongest(effect.overall).plain is not None]
+    suspects: list[tuple[Effect, BoolArray | None]] = []
+    for fitted in dict.fromkeys(effect.fitted for effect in estimable):
+        group = [effect for effect in estimable if effect.fitted is fitted]
+        contrasts = np.array([effect.row for effect in group])
+        suspects += zip(group, influential_rows(group[0].model, fitted, contrasts), strict=True)
     found = []
     for effect, rows in [(effect, rows) for effect, rows in suspects if rows is not None][:_MOST_REFITS]:
         before, regression = strongest(effect.overall), effect.model.regression
@@ -74,7 +72,7 @@ def by_stratum(effects: Sequence[Effect]) -> dict[Variable, dict[int, Comparison
         assert strata is not None
         shown = np.sort(np.argsort(-np.bincount(strata), kind="stable")[:MOST_STRATA])
         stratum = np.where(np.isin(strata, shown), np.searchsorted(shown, strata), len(shown))
-        X, row = model.fits[0].design[:, : len(model.fits[0].values)], _rows(effect)[0]
+        X, row = model.fits[0].design[:, : len(model.fits[0].values)], effect.row
         own = model.places(
             model.own(effect.variable)
             + (
@@ -86,7 +84,9 @@ def by_stratum(effects: Sequence[Effect]) -> dict[Variable, dict[int, Comparison
         within = [X[:, own] * (stratum == code)[:, None] for code in range(stratum.max() + 1)]
         if len(within) * len(own) > 2 * model.regression.room:
             continue
-        fit = model.regression.fit(np.hstack([*within, np.delete(X, own, axis=1)]))[_class_of(effect)]
+        fit = model.regression.fit(np.hstack([*within, np.delete(X, own, axis=1)]))[
+            model.fits.index(effect.fitted)
+        ]
         rows = np.zeros((len(shown), len(fit.values)))
         rows[:, : len(shown) * len(own)] = np.kron(np.eye(len(shown)), row[own])
         estimates = comparisons([main.label] * len(shown), main.side, fit.contrasts(rows))
@@ -122,15 +122,3 @@ def associated(design: Design, y: Outcome) -> int:
         return 0
     assert p_values is not None
     return int(np.sum(p_values < LENIENT / len(p_values)))
-
-
-def _class_of(effect: Effect) -> int:
-    """Which of its model's fits gives an effect's strongest overall comparison."""
-    return [fit.classes for fit in effect.model.fits].index(strongest(effect.overall).side.classes)
-
-
-def _rows(effect: Effect) -> FloatArray:
-    """The combination (1, k) of coefficients behind an effect's strongest overall comparison."""
-    arm, treatment = strongest(effect.overall).side.arm, effect.treatment
-    versus = None if treatment is None or arm is None else treatment.contrasts(LEVELS).weights[[arm - 1]]
-    return effect.model.rows(effect.variable, effect.weights[None], treatment, versus)

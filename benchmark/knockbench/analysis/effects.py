@@ -8,7 +8,7 @@ import numpy as np
 
 from knockbench.analysis.model import Model
 from knockbench.analysis.periods import Periods
-from knockbench.analysis.regression import Classes, Estimates, Test
+from knockbench.analysis.regression import Classes, Estimates, Fitted, Test
 from knockbench.analysis.shapes import LENIENT, LEVEL, Hints
 from knockbench.analysis.shrinkage import Z_95, Interval, ordinary
 from knockbench.analysis.variables import BEND, LEVELS, PRESENCE, Contrasts, Variable
@@ -77,6 +77,7 @@ class Effect:
     turn: str = ""  # one of `TURNS`, if the curve goes both ways
     conditional: Sequence[Comparison] = ()  # at values of each partner, and in each period
     unadjusted: Sequence[Comparison] = ()  # as `overall`, and then for any `periods`
+    rival: Variable | None = None  # an unselected correlate, beside which the effect is no longer clear
 
     @property
     def comparisons(self) -> list[Comparison]:
@@ -124,6 +125,12 @@ class Effect:
         return self.test.p_value < LENIENT or abs(self.main.z) >= Z_95
 
     @property
+    def is_borderline(self) -> bool:
+        """Whether the main comparison is clear only until selection is allowed for."""
+        main = self.main
+        return main.shrunk is not None and main.shrunk.low < 0 < main.shrunk.high and abs(main.z) >= Z_95
+
+    @property
     def direction(self) -> str:
         """The effect in a word or two."""
         main, variable = self.main, self.variable
@@ -138,6 +145,22 @@ class Effect:
             return f"highest for {variable.label(variable.values[heights[main.side].value.argmax()])}"
         upward = self.weights @ (variable.x if self.form != PRESENCE else variable.scores) > 0
         return "increasing" if (main.z > 0) == upward else "decreasing"
+
+    @property
+    def fitted(self) -> Fitted:
+        """The fit, of those for each class, that gives the strongest overall comparison."""
+        return next(fit for fit in self.model.fits if fit.classes == strongest(self.overall).side.classes)
+
+    @property
+    def row(self) -> FloatArray:
+        """The combination (k,) of that fit's coefficients that is this comparison."""
+        arm, treatment = strongest(self.overall).side.arm, self.treatment
+        versus = treatment.contrasts(LEVELS).weights[[arm - 1]] if treatment and arm else None
+        return self.model.rows(self.variable, self.weights[None], treatment, versus)[0]
+
+    def conditions_of(self, overall: Comparison) -> list[Comparison]:
+        """An overall comparison in each period, and at the values of each partner."""
+        return [each for each in self.conditional if (each.label, each.side) == (overall.label, overall.side)]
 
     def unadjusted_for(self, comparison: Comparison) -> Comparison | None:
         """The same comparison without the other variables, if it was made."""

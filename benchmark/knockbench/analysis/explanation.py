@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtri
 
+from knockbench.analysis.allowance import beside_rivals, shrunk
 from knockbench.analysis.effects import Effect, compare, effect_of, in_periods, with_periods
 from knockbench.analysis.findings import JOINED, MODULE, Finding, findings_of, joined
 from knockbench.analysis.influence import has_unequal_variances, on_a_fitting_scale, outlying_rows
@@ -14,7 +14,7 @@ from knockbench.analysis.periods import Periods, hazard_tests, without_stand_ins
 from knockbench.analysis.regression import Regression, Test
 from knockbench.analysis.sample import Sample
 from knockbench.analysis.shapes import LENIENT, LEVEL, Hints, with_products, with_shapes
-from knockbench.analysis.shrinkage import Z_95, Interval, given_selection, scaled, selection_cut
+from knockbench.analysis.shrinkage import selection_cut
 from knockbench.analysis.variables import Variable
 from knockbench.contract.results import Selection
 
@@ -103,8 +103,11 @@ def explain(sample: Sample, found: Selection, fdr: float, probabilities: bool = 
                 fitted[variable] = _beside(joint, variable, finding, treatment, spare, hints, is_detailed)
             effects[j] = fitted[variable]
 
-    cut = selection_cut(max(len(findings), 1), len(sample.names), fdr)
-    done = {variable: _shrunk(_completed(effect, determined), cut) for variable, effect in fitted.items()}
+    # A skewed variable had two chances to be found, one in each of its simple forms.
+    searched = len(sample.names) * float(np.mean([len(each.simple) for each in [*held, *spare]] or 1))
+    cut = selection_cut(max(len(findings), 1), searched, fdr)
+    done = {variable: shrunk(_completed(effect, determined), cut) for variable, effect in fitted.items()}
+    done |= zip(alone, beside_rivals([done[each] for each in alone], spare, cut), strict=True)
     effects = {j: done[effect.variable] for j, effect in effects.items()}
     others = {variable: _completed(effect, determined) for variable, effect in others.items()}
     findings = _ordered(findings, effects, found)
@@ -236,31 +239,6 @@ def _completed(effect: Effect, determined: Mapping[Variable, Sequence[Variable]]
         return effect
     overall = [each._replace(z=0.0, plain=None) for each in effect.overall]
     return replace(effect, overall=overall, conditional=(), turn="", test=Test(0, effect.test.df, 1))
-
-
-def _shrunk(effect: Effect, cut: float) -> Effect:
-    """The effect allowing for selection.
-
-    A variable owes its place to all its evidence, which for a plain slope is that of its `main` comparison.
-    The main one shrinks as an estimate with so much evidence would, and the others by the same factor.
-    """
-    main = effect.main
-    if main.plain is None or not main.z:
-        return replace(effect, overall=[each._replace(shrunk=each.plain) for each in effect.overall])
-    z = max(abs(main.z), float(-ndtri(max(effect.test.p_value, 1e-300) / 2)))
-    cut = round(min(cut, z), 1)  # one that was selected below the cut did not have to pass it
-    error = np.sign(main.z) * (main.plain.high - main.plain.value) / Z_95
-    middle, *limits = (main.plain.value + error * (each - z) for each in given_selection(z, 1, cut))
-    factor = max(middle / main.plain.value, 0)
-    shrunk = Interval(factor * main.plain.value, min(limits), max(limits))
-    overall, conditional = (
-        [
-            each._replace(shrunk=shrunk if each is main else each.plain and scaled(each.plain, factor))
-            for each in group
-        ]
-        for group in (effect.overall, effect.conditional)
-    )
-    return replace(effect, overall=overall, conditional=conditional)
 
 
 def _explained(effect: Effect) -> float:

@@ -53,7 +53,7 @@ class Test(NamedTuple):
         return cls(sum(statistics), count * df, min(count * float(chdtrc(df, max(*statistics, 0))), 1))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Coefficients:
     """A fit's k coefficients, in the outcome's units."""
 
@@ -75,7 +75,7 @@ class Coefficients:
         )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Fitted(Coefficients):
     """A fit with all that its checks need. `design` has the k columns first, and then the baselines'."""
 
@@ -105,6 +105,22 @@ class Fitted(Coefficients):
             variance += _TRACE_OF_RIDGE * np.eye(len(at))
             statistics.append(float(scores[at] @ np.linalg.solve(variance, scores[at])) / self.dispersion)
         return statistics
+
+    def beside_each(self, rows: FloatArray, added: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """One Newton step to the fits that each have one of the columns `added` (n, a) as well.
+
+        Returns the values and errors (m, a) of the contrasts `rows` (m, k), and the columns' statistics (a,).
+        """
+        fit, (value, error, _) = self.fit, self.contrasts(rows)
+        bent = fit.y.hessian_times(added, fit.eta, fit.weights)
+        cross = self.design.T @ bent
+        explained = self.inverse @ cross
+        variance = np.vecdot(added, bent, axis=0) - np.vecdot(cross, explained, axis=0) + _TRACE_OF_RIDGE
+        score, shared = added.T @ fit.at.residual, rows @ explained[: rows.shape[1]]
+        own = np.vecdot(rows @ self.inverse[: rows.shape[1], : rows.shape[1]], rows)
+        values = value[:, None] - self.unit * shared * score / variance
+        errors = error[:, None] * np.sqrt(1 + shared**2 / variance / own[:, None])
+        return values, errors, score / np.sqrt(variance * self.dispersion)
 
     def deletions(self, subject: IntArray | None) -> FloatArray:
         """About how far the k coefficients would fall without each row, or each subject (the dfbetas)."""

@@ -68,7 +68,8 @@ def _variable(data: Dataset, columns: Covariates, j: int, x: FloatArray, measure
     name, labels = columns.names[j], list(columns.levels.get(j, ()))
     transformed = data.transform is not None and columns is data.covariates and not labels
     unit = "" if transformed else data.units.get(name, "")
-    return Variable(x, measured, labels, shown(data, name), unit, is_abundance=transformed)
+    reference = labels.index(data.references[name]) if data.references.get(name) in labels else None
+    return Variable(x, measured, labels, shown(data, name), unit, reference, is_abundance=transformed)
 
 
 def _filled(x: FloatArray, is_categorical: bool, completed: FloatArray) -> FloatArray:

@@ -38,7 +38,7 @@ def ordinary(value: float, error: float) -> Interval:
     return Interval(value, value - Z_95 * error, value + Z_95 * error)
 
 
-def selection_cut(findings: int, p: int, fdr: float) -> float:
+def selection_cut(findings: int, p: float, fdr: float) -> float:
     """The |z| that it takes to be one of so many `findings` among p variables.
 
     It is the cut of Benjamini and Hochberg's rule, at a fraction of the target.

@@ -22,14 +22,16 @@ def forest(analysis: Analysis) -> str:
         + f", and a line is its 95% interval; {1 if measure.is_ratio else 0} means no effect.",
         f"Each is adjusted for {others}{', and for the adjustment covariates' if data.adjust else ''}.",
         "Variables are picked for looking strong, so the estimates are shrunk and the intervals widened to "
-        "allow for that. A borderline finding's interval may then include no effect. Where the ordinary "
-        "estimate differs, it is given too, and drawn as a ring. What a finding explains is its share of the "
-        "findings' chi-square.",
+        "allow for that. Where the ordinary estimate differs, it is given too, and drawn as a ring. A "
+        "finding is borderline if the ordinary interval shows an effect and the wider one does not. What a "
+        "finding explains is its share of the findings' chi-square.",
     ]
     if data.subject:
         text.append(f"The intervals allow for rows that share a {data.subject.names[0]}.")
     if data.treatment:
-        text.append(f"The treatment's effect is the {measure.simple_name} between the arms.")
+        first, *others = data.treatment.levels[0]
+        arms = others[0] if len(others) == 1 else "an arm"
+        text.append(f"The treatment's effect is the {measure.simple_name} of {arms} against {first}.")
     if data.response.competing is not None:
         text.append(
             "A cause-specific hazard is the rate of the event among those who have had no event of any kind; "

@@ -21,8 +21,8 @@ class Check(NamedTuple):
     """A row of the table of checks."""
 
     name: str
-    changed: bool  # whether it failed, so that the model or the comparison changed
-    text: str
+    failed: bool
+    text: str  # what was seen, and what was changed for it
 
 
 def warnings(analysis: Analysis) -> list[str]:
@@ -59,7 +59,7 @@ def model_checks(analysis: Analysis) -> list[Check]:
             text.append("The residuals are skewed and grow with the mean, so the model is of the logarithm.")
         if explanation.model.regression.robust:
             text.append("Their variance is not constant, so the standard errors are robust.")
-        checks.append(Check("Residuals", bool(text), " ".join(text) or "Their variance shows no trend."))
+        checks.append(Check("Even residuals", bool(text), " ".join(text) or "Their variance does not change with the variables."))
     return checks
 
 
@@ -84,7 +84,7 @@ def _hazards(analysis: Analysis) -> Check:
             each.name + (f" ({p_value(tests[each].p_value)})" if each in tests else "") for each in variables
         ]:
             text.append(
-                f"They fail for {listed(names)}; the effect of {'each' if len(names) > 1 else 'it'} {remedy}."
+                f"They fail for {listed(names)}; {'each' if len(names) > 1 else 'its'} effect {remedy}."
             )
     least = p_value(min(test.p_value for test in tests.values()))
     return Check(
@@ -110,7 +110,7 @@ def _shapes(analysis: Analysis) -> Check:
     }
     text = [sentence.format(listed(names)) for sentence, names in sentences.items() if names]
     return Check(
-        "Shapes", bool(text), " ".join(text) or "No spline was found to fit better than the stated form."
+        "Slopes that fit", bool(text), " ".join(text) or "No spline was found to fit better than the stated form."
     )
 
 
@@ -128,7 +128,7 @@ def _products(analysis: Analysis) -> Check:
     )
     text = f"The model holds {listed(names)}. A variable's overall effect is at its partner's mean."
     return Check(
-        "Interactions", bool(names), text if names else "No product of two variables was found to be needed."
+        "No interactions", bool(names), text if names else "No product of two variables was found to be needed."
     )
 
 
@@ -142,7 +142,7 @@ def _collinearity(analysis: Analysis) -> Check:
     ]
     text += [f"{each}." for each in _determined(analysis)]
     return Check(
-        "Collinearity", bool(text), " ".join(text) or "No finding's effect is lost to the other variables."
+        "No collinearity", bool(text), " ".join(text) or "No finding's effect is lost to the other variables."
     )
 
 
@@ -157,7 +157,7 @@ def _influence(analysis: Analysis) -> Check:
     unit = "subject" if analysis.data.subject else "row"
     nothing = f"No {unit} moves a finding's effect by more than one standard error."
     return Check(
-        "Influential rows", bool(text), " ".join(f"{each[0].upper()}{each[1:]}." for each in text) or nothing
+        "No influential rows", bool(text), " ".join(f"{each[0].upper()}{each[1:]}." for each in text) or nothing
     )
 
 

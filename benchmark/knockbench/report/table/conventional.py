@@ -81,10 +81,12 @@ def estimates_table(analysis: Analysis) -> Table:
         if effect.variable not in analysis.explanation.determined:
             adjusted = compare(additive[effect.model], effect.variable, effect.contrasts)
         strongest = np.argsort([-abs(each.z) for each in effect.overall], kind="stable")[:_MOST_LINES]
-        pairs = [(effect.overall[k], adjusted[k]) for k in sorted(strongest)]
-        for each, plain in [*pairs, *((each, None) for each in effect.conditional)]:
-            cells = [effect.unadjusted_for(each), *([plain] if has_products else []), each]
-            lines.append([measure.label(each), *(measure.ordinary(cell) if cell else "" for cell in cells)])
+        for k in sorted(strongest):
+            for each in [effect.overall[k], *effect.conditions_of(effect.overall[k])]:
+                main_effect = [None if each.condition else adjusted[k]] if has_products else []
+                cells = [effect.unadjusted_for(each), *main_effect, each]
+                label = f"… {measure.condition(each.condition)}" if each.condition else measure.label(each)
+                lines.append([label, *(measure.ordinary(cell) if cell else "" for cell in cells)])
         entries.append(Entry(effect.variable.name, role, lines))
     return Table(["Unadjusted", "Adjusted", *(["With interactions"] if has_products else [])], entries)
 

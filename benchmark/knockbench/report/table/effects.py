@@ -9,20 +9,12 @@ from knockbench.analysis.explanation import Explanation, explain
 from knockbench.analysis.findings import MODULE, Finding
 from knockbench.analysis.sample import Sample
 from knockbench.analysis.shrinkage import Z_95
-from knockbench.analysis.variables import LEVELS, LINE, LOG, PRESENCE, RANKS
+from knockbench.analysis.variables import LEVELS, PRESENCE
 from knockbench.arrays import IntArray
 from knockbench.contract.results import Selection
 from knockbench.report.table.measure import Measure
 from knockbench.report.table.words import listed
 
-FORMS = {
-    LINE: "a straight line",
-    LOG: "a straight line in its logarithm",
-    RANKS: "a straight line in the normal scores of its ranks",
-    PRESENCE: "present or absent",
-    LEVELS: "categories",
-    CURVE: "a curve",
-}
 _ESTIMATES = {
     "shrunk": ("effect", "effect_low", "effect_high"),
     "plain": ("unshrunk_effect", "unshrunk_low", "unshrunk_high"),
@@ -76,6 +68,10 @@ def explained(effect: Effect, measure: Measure) -> str:
         text.append(f"Its hazard ratio {verb} over time: the ordinary estimate is {first}, and {last}.")
     if effect.partners:
         text.append(f"Its effect depends on {listed([each.name for each in effect.partners])}.")
+    if effect.rival is not None:
+        text.append(
+            f"Its link may belong to {effect.rival.name}, which was not selected. The interval allows for it."
+        )
     return " ".join(text)
 
 
@@ -114,7 +110,10 @@ def named_effects(
 def _row(effect: Effect, finding: Finding, measure: Measure) -> dict[str, Any]:
     main = effect.main
     others = [each for each in effect.comparisons if each is not main]
-    summary = "The numbers are those of its module's summary score. " if finding.kind == MODULE else ""
+    summary = "The numbers are those of its module's summary score." if finding.kind == MODULE else ""
+    borderline = (
+        "Its ordinary estimate is clear, but borderline given selection." if effect.is_borderline else ""
+    )
     row: dict[str, Any] = {
         "direction": effect.direction,
         "shape": shape(effect),
@@ -124,7 +123,7 @@ def _row(effect: Effect, finding: Finding, measure: Measure) -> dict[str, Any]:
         "other_comparisons": " | ".join(
             f"{measure.label(each)}: {measure.text(each.shrunk, each.z)}" for each in others
         ),
-        "explanation": (summary + explained(effect, measure)).strip(),
+        "explanation": " ".join(filter(None, [summary, explained(effect, measure), borderline])),
     }
     unadjusted = alone.plain if (alone := effect.unadjusted_for(main)) else None
     for names, interval in zip(_ESTIMATES.values(), (main.shrunk, main.plain, unadjusted), strict=True):

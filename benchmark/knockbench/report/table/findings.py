@@ -110,6 +110,7 @@ def _listing(analysis: Analysis) -> list[str]:
         main, names = effect.main, member_names(explanation, finding)
         remarks = [effect.direction, f"score {wording.score(analysis, finding)}"]
         remarks += filter(None, [measure.if_ordinary_differs(main)])
+        remarks += ["borderline"] if effect.is_borderline else []
         remarks += ["tentative"] if finding.is_tentative else []
         size = measure.text(main.shrunk, main.z)
         lines.append(f"  {names[0]:{width}}  {size}  {measure.label(main)}  [{'; '.join(remarks)}]")

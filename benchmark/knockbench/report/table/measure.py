@@ -80,7 +80,7 @@ class Measure:
         return "; ".join(words)
 
     def condition(self, condition: Condition | None) -> str:
-        """Where an effect holds, such as "when sex is male" or "after day 500"."""
+        """Where an effect holds, such as "when sex is male" or "after 500 days"."""
         if condition is None:
             return ""
         if condition.period is None:
@@ -93,7 +93,7 @@ class Measure:
     def time(self, *moments: float) -> str:
         """A time of follow-up, or the span between two. Without a unit, the time's column is named."""
         sample, text = self.explanation.sample, " to ".join(short_number(each, 4) for each in moments)
-        return f"{text} {sample.outcome_unit}" if sample.outcome_unit else f"{sample.outcome_name} {text}"
+        return f"{text} {sample.outcome_unit}" if sample.outcome_unit else f"{text} ({sample.outcome_name})"
 
     def label(self, comparison: Comparison) -> str:
         """All that a comparison compares."""

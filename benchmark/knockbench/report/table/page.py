@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from knockbench.analysis.details import MOST_STRATA
-from knockbench.analysis.effects import CURVE, Effect
+from knockbench.analysis.effects import CURVE, Effect, Side
 from knockbench.analysis.explanation import MOST_DETAILED
 from knockbench.analysis.findings import GROUP, JOINED, MODULE, SET, Finding
 from knockbench.analysis.numbers import short_number
@@ -122,28 +122,35 @@ def _effect_block(analysis: Analysis, finding: Finding, effect: Effect, share: f
     measure = Measure(analysis.explanation)
     strongest = np.argsort([-abs(each.z) for each in effect.overall], kind="stable")[:_MOST_COMPARISONS]
     rows = []
-    for each in [*(effect.overall[k] for k in sorted(strongest)), *effect.conditional]:
-        condition = measure.condition(each.condition) or ("on average" if effect.conditional else "")
-        label = measure.label(each._replace(condition=None))
-        ordinary = measure.if_ordinary_differs(each)
-        ring = each.plain.value if each.plain and ordinary else None
-        rows.append(Row(label, each.shrunk, measure.text(each.shrunk, each.z), condition, ordinary, ring))
+    for overall in (effect.overall[k] for k in sorted(strongest)):
+        for each in [overall, *effect.conditions_of(overall)]:
+            ordinary, text = measure.if_ordinary_differs(each), measure.text(each.shrunk, each.z)
+            ring = each.plain.value if each.plain and ordinary else None
+            label = measure.condition(each.condition) or measure.label(
+                each._replace(side=_to_name(analysis, each.side))
+            )
+            rows.append(Row(label, each.shrunk, text, "", ordinary, ring, is_part=each is not overall))
     for influence in analysis.influences:
         if influence.variable is effect.variable:
-            each, condition = (
-                influence.without,
-                f"without {row_names(analysis.data, influence.rows)}; ordinary",
-            )
-            rows.append(Row(measure.label(each), each.plain, measure.ordinary(each), condition))
+            each, label = influence.without, f"without {row_names(analysis.data, influence.rows)}"
+            rows.append(Row(label, each.plain, f"ordinary {measure.ordinary(each)}", is_part=True))
+    remarks = [f"{share:.0%} of what is explained"] if len(analysis.explanation.findings) > 1 else []
+    remarks += ["borderline"] if effect.is_borderline else []
     name = finding_name(analysis.explanation, finding)
     return Block(
         name=name.capitalize()[0] + name[1:] if finding.kind == MODULE else name,
         rows=rows,
-        remark=f"{share:.0%} of what is explained" if len(analysis.explanation.findings) > 1 else "",
+        remark="; ".join(remarks),
         score=wording.score(analysis, finding),
         sentence=explained(effect, measure),
         panels=_curves(analysis, effect, titled=False) if effect.form == CURVE else (),
     )
+
+
+def _to_name(analysis: Analysis, side: Side) -> Side:
+    """The side without its arm, if there are only two. The caption names those."""
+    arms = analysis.explanation.sample.treatment
+    return side._replace(arm=None) if arms and len(arms.labels) == 2 else side
 
 
 def _strata_blocks(analysis: Analysis) -> list[Block]:
@@ -177,7 +184,9 @@ def _curves(analysis: Analysis, effect: Effect, titled: bool = True) -> list[plo
     across = variable.name + (f" ({variable.unit})" if variable.unit else "")
     return [
         plots.curve_panel(
-            ": ".join(filter(None, [variable.name if titled else "", measure.side(curve.side)])),
+            ": ".join(
+                filter(None, [variable.name if titled else "", measure.side(_to_name(analysis, curve.side))])
+            ),
             curve,
             measure.is_ratio,
             across,

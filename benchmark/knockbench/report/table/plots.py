@@ -17,7 +17,7 @@ from knockbench.analysis.shrinkage import Z_95, Interval
 from knockbench.arrays import FloatArray
 from knockbench.contract.results import Match
 
-_ACROSS, _UP = (62.0, 290.0), (150.0, 8.0)  # the ends of a panel's axes, in the units of plots.html
+ACROSS, UP = (62.0, 290.0), (150.0, 8.0)  # the ends of a panel's axes, in the units of plots.html
 _MOST_TICKS = 6
 _TICK_ROOM = 38  # characters that fit along a panel's axis
 _MOST_POINTS = 1500  # of a scatter plot
@@ -76,6 +76,7 @@ class Row(NamedTuple):
     label_note: str = ""
     text_note: str = ""
     ring: float | None = None  # a second estimate
+    is_part: bool = False  # whether it is the row above, under some condition
 
 
 class Block(NamedTuple):
@@ -133,17 +134,17 @@ def forest(blocks: Sequence[Block], is_ratio: bool) -> Forest:
 def curve_panel(title: str, curve: Curve, is_ratio: bool, x_title: str, y_title: str) -> Panel:
     """A curve with its 95% band; or points with their intervals, for a variable with levels."""
     low, high = curve.fit - Z_95 * curve.error, curve.fit + Z_95 * curve.error
-    y, legend = effect_axis(np.append(low, high), is_ratio, _UP), []
+    y, legend = effect_axis(np.append(low, high), is_ratio, UP), []
     if curve.labels:
         at, labels = np.arange(len(curve.x), dtype=float), list(curve.labels)
         if max(map(len, labels)) + 2 > _TICK_ROOM / len(labels):
             labels, legend = [chr(ord("A") + k) for k in range(len(at))], labels
             legend = [f"{letter}: {label}" for letter, label in zip(labels, legend, strict=True)]
-        x = Axis(-0.5, len(at) - 0.5, _ACROSS, list(zip(at, labels, strict=True)))
+        x = Axis(-0.5, len(at) - 0.5, ACROSS, list(zip(at, labels, strict=True)))
         bars = "".join(line(x, y, [k, k], ends) for k, *ends in zip(at, low, high, strict=True))
         marks = [Mark(bars, "line level-0"), Mark(dots(x, y, at, curve.fit), "dots large")]
     else:
-        x = linear_axis(curve.x[0], curve.x[-1], _ACROSS)
+        x = linear_axis(curve.x[0], curve.x[-1], ACROSS)
         band = line(x, y, np.append(curve.x, curve.x[::-1]), np.append(low, high[::-1]))
         marks = [Mark(band, "band"), Mark(line(x, y, curve.x, curve.fit), "line level-0")]
     marks.insert(0, Mark(line(x, y, [x.low, x.high], [0, 0]), "guide"))
@@ -153,8 +154,8 @@ def curve_panel(title: str, curve: Curve, is_ratio: bool, x_title: str, y_title:
 def survival_panel(title: str, cohorts: Sequence[Cohort], rising: bool, x_title: str) -> Panel:
     """The cumulative incidence if `rising`, or else the share without the event, with bands and ticks."""
     start = min(max(each.follow_up.entry.min(), 0) for each in cohorts)
-    x = linear_axis(start, max(each.follow_up.time.max() for each in cohorts), _ACROSS)
-    y = Axis(0, 1, _UP, [(share, f"{share:.0%}") for share in (0, 0.25, 0.5, 0.75, 1)])
+    x = linear_axis(start, max(each.follow_up.time.max() for each in cohorts), ACROSS)
+    y = Axis(0, 1, UP, [(share, f"{share:.0%}") for share in (0, 0.25, 0.5, 0.75, 1)])
     ticks, by_arm = np.array([value for value, _ in x.ticks]), any(each.arm for each in cohorts)
 
     def steps(times: FloatArray, incidence: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -186,7 +187,7 @@ def survival_panel(title: str, cohorts: Sequence[Cohort], rising: bool, x_title:
 
 def match_panels(match: Match) -> list[Panel]:
     """The knockoffs' correlations against the data's, and each variable's with its own knockoff."""
-    x, y = linear_axis(-1, 1, _ACROSS), linear_axis(-1, 1, _UP)
+    x, y = linear_axis(-1, 1, ACROSS), linear_axis(-1, 1, UP)
     some = slice(None, None, -(-len(match.data) // _MOST_POINTS))
     diagonal = Mark(line(x, y, [-1, 1], [-1, 1]), "guide")
     pairs = {"A variable and another's knockoff": match.mixed, "Two knockoffs": match.knockoff}
@@ -196,7 +197,7 @@ def match_panels(match: Match) -> list[Panel]:
         for title, values in pairs.items()
     ]
     counts, edges = np.histogram(match.own.clip(-1, 1), bins=40, range=(-1, 1))
-    y = linear_axis(0, max(counts.max(), 4), _UP)
+    y = linear_axis(0, max(counts.max(), 4), UP)
     outline = line(x, y, np.repeat(edges, 2), np.concatenate([[0], np.repeat(counts, 2), [0]]))
     return [
         *panels,

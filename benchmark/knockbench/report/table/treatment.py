@@ -21,7 +21,8 @@ def overall_sentence(analysis: Analysis) -> str:
     first = set(arms.between(arms.values[1:], 0).labels)
     effects = [each for each in analysis.subgroups[None][0].relative if each.label in first]
     sizes = listed([f"{measure.ordinary(each)} for {measure.label(each)}" for each in effects])
-    text = f"The overall effect of {arms.name}, as {with_article(measure.simple_name)}, is {sizes}."
+    name = with_article(("adjusted " if analysis.data.adjust else "") + measure.simple_name)
+    text = f"The overall effect of {arms.name}, as {name}, is {sizes}."
     if analysis.explanation.others[arms].changes_over_time:
         text += " That is an average: its hazard ratio changes over time."
     return text

@@ -152,11 +152,14 @@ def events(follow_up: FollowUp) -> str:
 def swap_sentence(check: KnockoffCheck) -> str:
     """What the swap test shows."""
     swap, (n, p) = check.swap, check.shape
+    where = f"On {n:,} rows and {counted(p, 'variable')}"
     verdict = "That shows no fault in the model of the covariates, but does not prove it right."
+    if not swap.standard_error:
+        return f"{where}, a classifier found no way to tell the data from their knockoffs. {verdict}"
     if swap.p_value < LEVEL:
         verdict = "So the model of the covariates is imperfect, and the knockoffs are a weaker safeguard."
     return (
-        f"On {n:,} rows and {counted(p, 'variable')}, a classifier told the data from their knockoffs in "
+        f"{where}, a classifier told the data from their knockoffs in "
         f"{swap.accuracy:.0%} of test rows; chance is 50%, with a standard error of "
         f"{100 * swap.standard_error:.1f} points. {verdict}"
     )
