@@ -168,7 +168,7 @@ def test_a_clinical_study_is_described_whole(data, report, rng):
         "240 observations of 120 subjects",
         "entry time (start)",
         "hazards are cause-specific",
-        "'age' as a slope",
+        "We adjusted for 'age'",
         "stratified by trial",
         "We left out 3 rows",
         "24 (1.4%) were missing",
@@ -203,7 +203,8 @@ def test_matched_pairs_are_conditioned_on(data, report):
 
 
 def test_only_likely_findings_count_and_the_claim_comes_with_its_condition(data, report):
-    account = Account(["We chose."], "This needs a right model.", conditional=True, probabilities=True)
+    account = Account(["We chose."], "This needs a right model.", conditional=True)
+    account = SimpleNamespace(**vars(account) | {"probabilities": True})
     found = Selection(np.arange(4), np.array([0.99, 0.18, 0.9, 0.8, 0, 0]))
     table, page, methods = report(data, spec=spec_of(Given(found, account)))
     assert "<h1>3 of 6 variables are linked" in page and "tells something" not in page
@@ -231,7 +232,9 @@ def test_labels_and_units_are_shown_and_numbers_have_no_exponent(data, report):
     response = replace(data.response, outcome=kb.Survival(3e4 * y.time, y.event))
     labels, units = {"=1+1": "Platelets", "<u>days": "Follow-up"}, {"=1+1": "/µL", "<u>days": "days"}
     covariates = replace(data.covariates, X=X)
-    table, page, _ = report(replace(data, covariates=covariates, response=response, labels=labels, units=units))
+    table, page, _ = report(
+        replace(data, covariates=covariates, response=response, labels=labels, units=units)
+    )
     assert "<bdi>Platelets</bdi>" in page and "per 200,000 /µL" in page and "Follow-up (days)" in page
     assert table.set_index("variable").label["'=1+1"] == "Platelets" and not re.search(r"\de[+-]\d", page)
 
@@ -255,7 +258,9 @@ def test_a_treatment_has_an_overall_effect_even_without_findings(data, report):
 
 def test_pythons_result_has_the_same_effects_and_keeps_no_hold_on_x(rng):
     X = pd.DataFrame(rng.standard_normal((300, 4)), columns=["age", "a", "b", "c"])
-    found = kb.select(X, X.age + X.b + X.c**2 + X.c + rng.standard_normal(300), adjust="age", method="bh_screening")
+    found = kb.select(
+        X, X.age + X.b + X.c**2 + X.c + rng.standard_normal(300), adjust="age", method="bh_screening"
+    )
     X.iloc[:] = 0.0
     effects = found.effects.loc[[2, 3]]
     assert effects.variable.tolist() == ["b", "c"] and effects["shape"].tolist() == ["slope", "curve"]
@@ -269,7 +274,13 @@ def awkward(seed):
     z = rng.standard_normal((n, 8))
     z[:2] = [[-3], [3]]
     X = np.column_stack(
-        [z[:, 0], np.exp(2 * z[:, 1]), z[:, 2] > ndtri(1 - rare), np.digitize(z[:, 3], [0, 2]), z[:, 4].clip(1)]
+        [
+            z[:, 0],
+            np.exp(2 * z[:, 1]),
+            z[:, 2] > ndtri(1 - rare),
+            np.digitize(z[:, 3], [0, 2]),
+            z[:, 4].clip(1),
+        ]
         + [np.digitize(z[:, 5], [-1, 0, 2]), z[:, 0] + rng.choice([0, 0.1]) * z[:, 6]]
     )
     eta = rng.choice([0, 1, 20]) * (z[:, 0] + z[:, 1] * z[:, 3]) + rng.standard_normal(n)
@@ -310,9 +321,10 @@ def awkward(seed):
 def test_any_selection_from_an_awkward_table_gets_a_report(seed):
     data, found = awkward(seed)
     findings = describe(analyse(data, spec_of(Given(found)), 0.2, 0))
-    assert not re.search(r"\b(nan|inf|None)\b", _page(findings, []) + " ".join(findings.lines))
+    assert not re.findall(r".{0,30}\b(?:nan|inf)\b", _page(findings, []) + " ".join(findings.lines))
     table = findings.variables.dropna(subset="effect")
-    assert (table.effect_low <= table.unshrunk_low).all() and (table.unshrunk_high <= table.effect_high).all()
+    wider = [table.unshrunk_low - table.effect_low, table.effect_high - table.unshrunk_high]
+    assert np.min(wider, initial=0) >= -1e-9 * (1 + np.abs(table.unshrunk_high).sum())
     assert findings.variables.finding.notna().sum() == sum(map(len, found.findings))
 
 

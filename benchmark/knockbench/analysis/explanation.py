@@ -7,7 +7,7 @@ import numpy as np
 
 from knockbench.analysis.allowance import beside_rivals, shrunk
 from knockbench.analysis.effects import Effect, compare, effect_of, in_periods, with_periods
-from knockbench.analysis.findings import JOINED, MODULE, Finding, findings_of, joined
+from knockbench.analysis.findings import JOINED, MODULE, SET, Finding, findings_of, joined
 from knockbench.analysis.influence import has_unequal_variances, on_a_fitting_scale, outlying_rows
 from knockbench.analysis.model import Model, Piece, usual_pieces, width
 from knockbench.analysis.periods import Periods, hazard_tests, without_stand_ins
@@ -18,7 +18,8 @@ from knockbench.analysis.shrinkage import selection_cut
 from knockbench.analysis.variables import Variable
 from knockbench.contract.results import Selection
 
-MOST_DETAILED = 60  # variables beyond the shared model whose shapes are checked; nobody reads more
+MOST_DETAILED = 60  # findings on a page; nobody reads more
+_MOST_CHECKED = 120  # variables beyond the shared model, after which the rest get their usual forms unchecked
 _CROWDED = (
     30  # the coefficients that a model holds, if every further finding needs a fit of its own beside them
 )
@@ -99,7 +100,8 @@ def explain(sample: Sample, found: Selection, fdr: float, probabilities: bool = 
         for j in finding.members:
             variable = finding.held[0] if finding.kind == MODULE else sample.variables[j]
             if variable not in fitted:
-                is_detailed = len(fitted) < len(alone) + MOST_DETAILED
+                may_lead = j == finding.members[0] or finding.kind != SET
+                is_detailed = may_lead and len(fitted) < len(alone) + _MOST_CHECKED
                 fitted[variable] = _beside(joint, variable, finding, treatment, spare, hints, is_detailed)
             effects[j] = fitted[variable]
 

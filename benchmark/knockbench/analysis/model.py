@@ -71,11 +71,14 @@ class Model:
     def of(cls, regression: Regression, pieces: Sequence[Piece], near: "Model | None" = None) -> "Model":
         """Fit the pieces, each once. A model that is `near` gives the starting values."""
         pieces, start = list(dict.fromkeys(pieces)), None
-        X = np.hstack([np.empty((len(regression.y), 0)), *(piece.columns for piece in pieces)])
         if near is not None and set(near.pieces) <= set(pieces):
-            start = np.zeros((len(near.fits), X.shape[1]))
+            start = np.zeros((len(near.fits), width(pieces)))
             start[:, _places(pieces, near.pieces)] = [fit.values for fit in near.fits]
-        return cls(regression, pieces, regression.fit(X, start))
+
+        def columns() -> FloatArray:
+            return np.hstack([np.empty((len(regression.y), 0)), *(piece.columns for piece in pieces)])
+
+        return cls(regression, pieces, regression.fit(columns, start))
 
     def refit(self, pieces: Sequence[Piece]) -> "Model":
         """The same regression on other pieces."""

@@ -4,7 +4,7 @@ A report takes dozens of fits, so they use the package's own Newton steps. Impor
 would take longer than all of them; the tests compare the results with those libraries and with R.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, cast
@@ -77,14 +77,19 @@ class Coefficients:
 
 @dataclass(frozen=True, eq=False)
 class Fitted(Coefficients):
-    """A fit with all that its checks need. `design` has the k columns first, and then the baselines'."""
+    """A fit with all that its checks need."""
 
-    design: FloatArray
+    make_design: Callable[[], FloatArray]  # not the matrix itself, as a report may hold thousands of fits
     fit: Fit  # of the standardised outcome
     unit: float  # of the outcome
     inverse: FloatArray  # the inverse information, for all columns of `design`
     ridge: FloatArray
     dispersion: float
+
+    @property
+    def design(self) -> FloatArray:
+        """The k columns, and then those of the baselines."""
+        return self.make_design()
 
     def contrasts(self, rows: FloatArray) -> Estimates:
         """The combinations `rows` (m, k) of the coefficients."""
@@ -124,12 +129,12 @@ class Fitted(Coefficients):
 
     def deletions(self, subject: IntArray | None) -> FloatArray:
         """About how far the k coefficients would fall without each row, or each subject (the dfbetas)."""
-        fit = self.fit
-        steps = fit.y.row_scores(self.design, fit.eta, fit.weights) @ self.inverse
+        fit, design = self.fit, self.design
+        steps = fit.y.row_scores(design, fit.eta, fit.weights) @ self.inverse
         if subject is not None:
             steps = subject_sums(steps, subject)
         elif fit.y.has_intercept:
-            leverage = fit.at.curvature * np.vecdot(self.design @ self.inverse, self.design)
+            leverage = fit.at.curvature * np.vecdot(design @ self.inverse, design)
             steps /= np.maximum(1 - leverage, 0.01)[:, None]
         return self.unit * steps[:, : len(self.values)]
 
@@ -174,12 +179,17 @@ class Regression:
             return self.design.strata
         return self.design.subject
 
-    def fit(self, X: FloatArray, start: FloatArray | None = None) -> list[Fitted]:
-        """The fit of each class on the standardised columns X (n, k), from `start` (classes, k)."""
-        baselines = [] if self.y.is_timed or self.design.dummies is None else [self.design.dummies]
-        design = np.hstack([X, *baselines, np.ones((len(X), 1))])
-        starts = np.zeros((len(self.sides), X.shape[1])) if start is None else start
-        return [self._fit(design, first, *side) for side, first in zip(self.sides, starts, strict=True)]
+    def fit(self, X: FloatArray | Callable[[], FloatArray], start: FloatArray | None = None) -> list[Fitted]:
+        """The fit of each class on standardised columns (n, k), or a function that makes them.
+
+        `start` (classes, k) holds values of the coefficients that are near the answer.
+        """
+
+        def make_design() -> FloatArray:
+            return np.hstack([X() if callable(X) else X, self._baselines])
+
+        starts = [None] * len(self.sides) if start is None else start
+        return [self._fit(make_design, first, *side) for side, first in zip(self.sides, starts, strict=True)]
 
     @cached_property
     def sides(self) -> list[tuple[Classes, Outcome, float, FloatArray]]:
@@ -204,16 +214,24 @@ class Regression:
             if k != base
         ]
 
+    @cached_property
+    def _baselines(self) -> FloatArray:
+        """Any dummies of the strata, and the intercept. Cox's model has its strata in its risk sets."""
+        dummies, ones = None if self.y.is_timed else self.design.dummies, np.ones((len(self.y), 1))
+        return ones if dummies is None else np.hstack([dummies, ones])
+
     def _fit(
         self,
-        design: FloatArray,
-        start: FloatArray,
+        make_design: Callable[[], FloatArray],
+        start: FloatArray | None,
         classes: Classes,
         y: Outcome,
         unit: float,
         weights: FloatArray,
     ) -> Fitted:
-        k, width = len(start), design.shape[1]
+        design = make_design()
+        width, k = design.shape[1], design.shape[1] - self._baselines.shape[1]
+        start = np.zeros(k) if start is None else start
         first = np.concatenate([start / unit, np.zeros(width - k - 1), [y.offset(weights) * y.has_intercept]])
         ridge = np.append(np.full(width - 1, _TRACE_OF_RIDGE), _TRACE_OF_RIDGE if y.has_intercept else 1.0)
         fit = newton(design, y, first, weights, ridge)
@@ -227,7 +245,7 @@ class Regression:
         dispersion = max(fit.pearson / freedom, 1e-20) if y.has_dispersion else 1.0
         covariance = unit**2 * dispersion * inverse[:k, :k] * (_student(freedom) if y.has_dispersion else 1)
         fitted = Fitted(
-            classes, unit * fit.coef[:k], covariance, design, fit, unit, inverse, ridge, dispersion
+            classes, unit * fit.coef[:k], covariance, make_design, fit, unit, inverse, ridge, dispersion
         )
         if self.robust or y.overdisperses or self.design.subject is not None:
             return replace(fitted, covariance=self._sandwich(fitted, freedom))

@@ -59,7 +59,13 @@ def model_checks(analysis: Analysis) -> list[Check]:
             text.append("The residuals are skewed and grow with the mean, so the model is of the logarithm.")
         if explanation.model.regression.robust:
             text.append("Their variance is not constant, so the standard errors are robust.")
-        checks.append(Check("Even residuals", bool(text), " ".join(text) or "Their variance does not change with the variables."))
+        checks.append(
+            Check(
+                "Even residuals",
+                bool(text),
+                " ".join(text) or "Their variance does not change with the variables.",
+            )
+        )
     return checks
 
 
@@ -110,7 +116,9 @@ def _shapes(analysis: Analysis) -> Check:
     }
     text = [sentence.format(listed(names)) for sentence, names in sentences.items() if names]
     return Check(
-        "Slopes that fit", bool(text), " ".join(text) or "No spline was found to fit better than the stated form."
+        "Slopes that fit",
+        bool(text),
+        " ".join(text) or "No spline was found to fit better than the stated form.",
     )
 
 
@@ -128,7 +136,9 @@ def _products(analysis: Analysis) -> Check:
     )
     text = f"The model holds {listed(names)}. A variable's overall effect is at its partner's mean."
     return Check(
-        "No interactions", bool(names), text if names else "No product of two variables was found to be needed."
+        "No interactions",
+        bool(names),
+        text if names else "No product of two variables was found to be needed.",
     )
 
 
@@ -157,7 +167,9 @@ def _influence(analysis: Analysis) -> Check:
     unit = "subject" if analysis.data.subject else "row"
     nothing = f"No {unit} moves a finding's effect by more than one standard error."
     return Check(
-        "No influential rows", bool(text), " ".join(f"{each[0].upper()}{each[1:]}." for each in text) or nothing
+        "No influential rows",
+        bool(text),
+        " ".join(f"{each[0].upper()}{each[1:]}." for each in text) or nothing,
     )
 
 
