@@ -141,3 +141,10 @@ def test_each_cell_of_a_varied_study_has_every_factors_value_and_the_baseline_ru
         [60, 3, "Gaussian"],
     ]
     assert len({cell["key"] for cell in cells}) == 4
+
+
+def test_a_caption_names_a_replaced_part_but_not_its_defaults():
+    signal = {"_target_": "knockbench.Planted", "k": 4, "shape": "linear", "signs": "same"}
+    scenario = {"scenario": "trial_predictive", "signal": signal}
+    (cell, _) = record(scenarios=[scenario], scenario={})["cells"]
+    assert cell["scenario_settings"] == "signal=Planted, k=4, signs=same"

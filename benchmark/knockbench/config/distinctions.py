@@ -1,5 +1,6 @@
 """The settings that a caption shows: those that were changed, and those that tell related entries apart."""
 
+import inspect
 from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from knockbench.config.catalogue import PARTS, has_target
 from knockbench.config.live import plain_name
 from knockbench.config.specs import MethodSpec, Spec
+from knockbench.config.targets import is_packaged, locate
 
 _NO_SETTINGS = ("description", "note", "label", "math_label", "scenarios", "colour", "files", "amplitudes")
 _PATHS = ("path", "script", "folder")
@@ -23,7 +25,7 @@ def shown_settings(specs: Sequence[Spec], packaged: Container[str]) -> dict[str,
         parts = [spec.settings] if isinstance(spec, MethodSpec) else spec.settings.values()
         return spec.base if spec.base in packaged else [part["_target_"] for part in parts]
 
-    shown = {spec.name: dict(spec.changed) for spec in specs}
+    shown = {spec.name: _changed(spec) for spec in specs}
     for spec in specs:
         own = {key: value for key, value in spec.written.items() if key not in _NO_SETTINGS}
         for other in specs:
@@ -35,7 +37,20 @@ def shown_settings(specs: Sequence[Spec], packaged: Container[str]) -> dict[str,
     for settings in shown.values():
         if "table" in settings:  # which names the file
             settings.pop("path", None)
-    return shown
+    order = dict.fromkeys(key for settings in shown.values() for key in settings)
+    return {name: {key: own[key] for key in order if key in own} for name, own in shown.items()}
+
+
+def _changed(spec: Spec) -> dict[str, Any]:
+    """What was changed. A packaged part that replaces another is named, so its defaults go without saying."""
+    changed = dict(spec.changed)
+    for name, part in spec.settings.items():
+        if name in spec.changed and has_target(part) and is_packaged(part):
+            prefix = f"{name}." if isinstance(spec, MethodSpec) else ""
+            for key, parameter in inspect.signature(locate(part["_target_"])).parameters.items():
+                if key in part and part[key] == parameter.default:
+                    changed.pop(prefix + key, None)
+    return changed
 
 
 def _differing(own: dict[str, Any], other: dict[str, Any]) -> Iterator[tuple[str, Any]]:

@@ -36,6 +36,7 @@ def leaderboard(canvas: Canvas) -> Figure:
     cells = cells.assign(
         shown=cells[shown], marks=marks.data_marks(result), best=marks.is_best(result, cells, shown, 2)
     )
+    cells["sets"] &= shown == "power"  # the second row shows the resolution, which is a kind of power
     keys = [key for key in captions.keys if key != "amplitude"]
     blocks = grouped(cells, ["scenario", *keys])
     if len(blocks) > MOST_SETTINGS:

@@ -65,8 +65,9 @@ def precision_recall(canvas: Canvas) -> Figure:
         for cell, method in rows["method"].items():
             precisions = pd.DataFrame([_precisions(each) for each in ranks[cell]])
             mean, error, look = precisions.mean(), precisions.sem().fillna(0), canvas.looks[method]
-            face = "white" if canvas.is_partial[cell] else look["color"]
-            panel.plot(_RECALLS, mean, markevery=(5, 10), **({"markerfacecolor": face} | look))
+            (line,) = panel.plot(_RECALLS, mean, markevery=(5, 10), **look)
+            if canvas.is_partial[cell]:
+                line.set_markerfacecolor("white")
             panel.fill_between(
                 _RECALLS, mean - error, mean + error, color=look["color"], alpha=0.15, linewidth=0
             )

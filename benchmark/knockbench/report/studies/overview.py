@@ -89,6 +89,8 @@ def _attention(result: Summaries) -> Iterator[str]:
     if len(skips):
         reasons = [f"{name} {count:,} times (first: {why})" for name, count, why in skips.itertuples()]
         yield f"Skipped: {_some(reasons)}."
+    if oracles := summary["method"][summary["oracle"]].unique().tolist():
+        yield f"Oracles, which saw the covariates' true distribution: {_some(oracles)}."
     if not marks.equally_replicated(result, summary):
         yield "The methods have unequal replications, so their counts of verdicts are not comparable."
 

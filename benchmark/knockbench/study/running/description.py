@@ -172,4 +172,6 @@ def _shown(value: Any) -> int | float | str:
         return value
     if is_tied(value):
         return readable(value)
+    if isinstance(value, list):
+        return f"[{', '.join(str(_shown(each)) for each in value)}]"
     return "null" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
