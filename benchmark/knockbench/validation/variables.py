@@ -91,7 +91,7 @@ def _knots(seen: FloatArray) -> FloatArray:
     """The few values that there are; or rounded quantiles, and two ends beyond the range."""
     values = np.unique(seen)
     if len(values) <= len(_QUANTILES):
-        return values
+        return np.unique(rounded(values, seen)) if (values % 1).any() else values
     margin, above = _MARGIN * np.ptp(values), seen[seen > values[0]]
     if len(above) <= (1 - _LUMP) * len(seen):
         lower = [values[0], *np.quantile(above, _QUANTILES)]

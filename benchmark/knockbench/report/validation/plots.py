@@ -100,7 +100,7 @@ def _calibration(
     points = np.array([observed(rows) for rows in groups])
     low, high = min(predicted.min(), points.min()), max(predicted.max(), points.max())
     low, high = low - 0.03 * (high - low), high + 0.03 * (high - low)
-    across, up = plots.linear_axis(low, high, plots._ACROSS), plots.linear_axis(low, high, plots._UP)
+    across, up = plots.linear_axis(low, high, plots.ACROSS), plots.linear_axis(low, high, plots.UP)
     bars = "".join(
         plots.line(across, up, [x, x], point[1:]) for x, point in zip(predicted, points, strict=True)
     )
