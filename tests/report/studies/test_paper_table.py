@@ -60,6 +60,11 @@ def test_a_cell_on_other_data_sets_keeps_its_marks_and_wins_nothing_by_skipping(
     assert (pair["other"], pair["pairs"], pair["skipped"], pair["power_difference"]) == ("skipper", 50, 50, 0)
 
 
+def test_more_replications_buy_no_win(made_up):
+    result = made_up({"ours": (5,), "rival": (8,)}, entries={"rival": {"replications": 4}})
+    assert column(result.table(), 1) == ["0.50 (0.00)", "0.80 (0.00)‡"]
+
+
 def test_scores_by_groups_compete_only_with_scores_by_the_same_groups(made_up):
     answers = {"a": (2,), "b": (3,), "coarse": {"true": 9, "grouped": 7}, "fine": {"true": 8, "grouped": 5}}
     result = made_up(answers)

@@ -46,14 +46,17 @@ def is_best(result: Summaries, cells: pd.DataFrame, name: str, digits: int) -> p
     """Which of some cells have the highest value of a measure in their contest, as it is printed.
 
     A cell can win only if its FDR is held, and it lost no data set that another completed. There is no
-    winner without a rival, nor at a value within two standard errors of 0.
+    winner without a rival, or at a value within two standard errors of 0, or below an undecided cell that
+    was given fewer data sets: more replications must not buy a win.
     """
     standing, contests = result.comparisons.loc[cells.index], result.comparisons["contest"]
     printed = cells[name].map(lambda value: float(f"{value:.{digits}f}"))
     eligible = printed.where((cells["verdict"] == HELD) & ~standing["lost"])
     contested = printed.groupby(contests).transform("count") > 1
     above_zero = (printed > 0) & (cells[name] > 2 * cells[f"{name}_se"])
-    return contested & above_zero & (eligible == eligible.groupby(contests).transform("max"))
+    short_of_data = (cells["verdict"] == UNDECIDED) & standing["fewer"] & ~standing["lost"]
+    highest = eligible.mask(short_of_data, printed).groupby(contests).transform("max")
+    return contested & above_zero & (eligible == highest)
 
 
 def equally_replicated(result: Summaries, cells: pd.DataFrame) -> bool:
