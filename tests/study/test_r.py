@@ -10,13 +10,14 @@ from knockbench.study.store.provenance import PACKAGE, Snapshot, Source, as_text
 
 needs_r = pytest.mark.skipif(shutil.which("Rscript") is None, reason="needs R")
 SCRIPT = """
-check <- function(y) if (y[1] > 0) stop("too high")
+source("own/checks.R")
 function(X, y, fdr) {
   warning("did not converge")
   if (fdr > 0.3) check(y)
   picker::pick()
 }
 """
+CHECKS = 'check <- function(y) if (y[1] > 0) stop("too high")\n'
 BY_ITSELF = """import subprocess
 def method(X, y, fdr, rng):
     return [int(subprocess.check_output(["Rscript", "-e", "cat(picker::pick() - 1)"]))]
@@ -36,12 +37,16 @@ def test_an_upgrade_of_an_r_package_refreshes_its_users_and_no_others(lab, monke
     (lab.folder / "library").mkdir()
     monkeypatch.setenv("R_LIBS", str(lab.folder / "library"))
     lab.write("fit.R", SCRIPT)
+    lab.write("checks.R", CHECKS)
     lab.write("method/in_r.yaml", {"_target_": "knockbench.RFunction", "script": "fit.R"})
     lab.write("by_itself.py", BY_ITSELF)
-    lab.write("method/by_itself.yaml", {"_target_": "by_itself.method", "scenarios": ["ar1_linear"]})
+    lab.write("method/by_itself.yaml", {"_target_": "by_itself.method"})
     words = ["methods=[in_r,by_itself,top]", "amplitudes=[1]"]
     install(lab, "1.0", 1)
     assert lab.run(*words, "replications=1").versions["picker (R)"] == "1.0"
+    lab.write("checks.R", CHECKS.replace("0", "1"))
+    assert lab.lacking(*words, "replications=1") == {"in_r": 1, "by_itself": 0, "top": 0}
+    lab.write("checks.R", CHECKS)
     install(lab, "1.1-2", 5)
     assert lab.lacking(*words, "replications=1") == {"in_r": 1, "by_itself": 1, "top": 0}
 

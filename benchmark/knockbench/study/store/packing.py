@@ -72,8 +72,12 @@ def gather(store: Store, record: dict[str, Any], home: Path, with_data: bool) ->
     roots = (root for root in (out, Path.cwd()) if all(path.is_relative_to(root) for path in around))
     top = next(roots, None) or Path(os.path.commonpath(around))
 
+    outside = sorted({path.parent for path in withheld if not path.is_relative_to(top)})
+
     def place(path: Path) -> str:
-        return path.relative_to(top).as_posix() if path.is_relative_to(top) else f"data/{path.name}"
+        if path.is_relative_to(top):
+            return path.relative_to(top).as_posix()
+        return f"data{outside.index(path.parent) or ''}/{path.name}"
 
     def recorded(path: Path) -> str:
         return Path("..", "..", place(path)).as_posix()

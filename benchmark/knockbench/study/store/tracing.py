@@ -5,6 +5,7 @@ used what: all that the process has loaded or read so far counts for each result
 unrelated code in separate workers.
 """
 
+import math
 import os
 import re
 import shlex
@@ -25,9 +26,12 @@ from knockbench.config.targets import strings, targets
 from knockbench.study.store import provenance, versions
 from knockbench.study.store.provenance import FILE, IMPORT, KEPT, MODULE, PACKAGE, PACKAGED, Source
 
-_SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/lib/", "/sbin/", "/usr/lib/", "/usr/sbin/", "/usr/share/")
+_SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/share/", "/System/")
+_SYSTEM += tuple(f"{top}/{folder}/" for top in ("", "/usr") for folder in ("lib", "lib64", "sbin"))
+_SYSTEM += (os.path.join(sys.base_prefix, "lib", "lib"),)  # conda's shared libraries, such as libopenblas
 _SYSTEM_PROGRAMS = ("/bin/", "/usr/bin/")  # such as sh and uname, which differ between a cluster's nodes
 _CLOCK_TICK = 0.02  # seconds by which a file's time may lag the clock
+_R_SCRIPT = re.compile(r"""["']([^"'\n]+\.[Rr])["']""")  # as in source("helpers.R")
 _R_SESSION = "knockbench.methods.rivals.r_session"
 # The place of the command among the arguments of each event that starts a program.
 _COMMAND_AT = {"subprocess.Popen": 1, "os.system": 0, "os.posix_spawn": 1, "os.spawn": 2}
@@ -74,7 +78,7 @@ class Tracer:
 
     def expect(self, parts: list[dict[str, Any]], listed: Collection[str]) -> None:
         """Note the settings of a method and of scenarios' parts, and the files whose digests are in keys."""
-        self.started = time.time()
+        self.started = math.inf  # no file is a task's output yet
         self.named |= dict.fromkeys(module for target in targets(parts) for module in modules_of(target))
         with self.paused():
             for text in strings(parts):  # compiled readers open their files unseen
@@ -82,6 +86,8 @@ class Tracer:
                     self.in_keys.add(text)
                 else:
                     self._note_read(text)
+                    self._note_r_scripts(text, "")
+        self.begin()
         self._texts.clear()
 
     def begin(self) -> None:
@@ -211,9 +217,17 @@ class Tracer:
         elif path not in self.read and self._is_fresh(path):
             self.outputs.add(path)
         else:
+            is_new = path not in self.read
             self._add(self.read[path], {provenance.recent_digest(path)})
             self._add(self.relative, set() if os.path.isabs(given) else {path})
             self.unchecked.add(path)
+            if is_new and path.lower().endswith(".r"):
+                self._note_r_scripts(Path(path).read_text("utf-8", "replace"), os.path.dirname(path))
+
+    def _note_r_scripts(self, code: str, folder: str) -> None:
+        """R opens its files unseen, so every script that some R code names counts."""
+        for name in _R_SCRIPT.findall(code):
+            self._note_read(name if os.path.isfile(name) else os.path.join(folder, name))
 
     def _is_fresh(self, path: str) -> bool:
         """Whether a file seems to be the work of a program, or of compiled code, that this task ran."""
