@@ -95,6 +95,16 @@ def test_a_table_is_packed_only_on_request(lab, monkeypatch, tmp_path_factory, c
     assert main(["run", "results/paper", "--dry-run"]) == 0 and "0 to compute" in capsys.readouterr().out
 
 
+def test_data_that_a_plugin_of_covariates_names_count_as_a_table(lab, capsys, rng):
+    np.save("cohort.npy", rng.normal(size=(30, 12)))
+    lab.write("cohort.py", "import numpy as np\ndef load(rng, file): return np.load(file)")
+    covariates = "scenario.covariates={_target_:cohort.load,file:cohort.npy}"
+    assert lab.run("~scenario", "scenario.k=3", covariates, "name=paper").failed == 0
+    assert main(["archive", "."]) == 0 and "The table cohort.npy is not packed" in capsys.readouterr().out
+    with zipfile.ZipFile("paper.zip") as packed:
+        assert "own/cohort.py" in packed.namelist() and "cohort.npy" not in packed.namelist()
+
+
 def test_what_cannot_be_archived_faithfully_is_refused(lab, capsys):
     lab.run("name=paper")
     lab.run("name=other")

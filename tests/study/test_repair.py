@@ -1,6 +1,7 @@
 """A damaged store never gives other numbers."""
 
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
@@ -18,6 +19,13 @@ def stored(folder):
     with open_store(folder, write=False) as store:
         store.accepted = {identity("[]")}
         return {replicate: lists["selected"] for replicate, lists in store.details("cell", 400).items()}
+
+
+@pytest.fixture(autouse=True, scope="module")
+def short_search():
+    """These stores have 400 rows, so a longer search past a damaged page would find nothing more."""
+    with patch("knockbench.study.store.repair._GAP", 500):
+        yield
 
 
 @pytest.fixture(scope="module")

@@ -58,7 +58,7 @@ def gather(store: Store, record: dict[str, Any], home: Path, with_data: bool) ->
     _add_configs(found, config_dirs)
     named = _add_named_files(found, record, config, home)
     _add_modules(found, config, inputs, out)
-    _add_read_files(found, inputs, out)
+    _add_read_files(found, config, inputs, out)
     withheld = set() if with_data else found.tables
     checked = {path: digests for path, digests in found.files.items() if path not in withheld}
     if changed := [path.name for path, digests in checked.items() if digests - {file_digest(path)}]:
@@ -71,7 +71,6 @@ def gather(store: Store, record: dict[str, Any], home: Path, with_data: bool) ->
     around = [*found.folders, *found.anchors, *(path.parent for path in checked)]
     roots = (root for root in (out, Path.cwd()) if all(path.is_relative_to(root) for path in around))
     top = next(roots, None) or Path(os.path.commonpath(around))
-
     outside = sorted({path.parent for path in withheld if not path.is_relative_to(top)})
 
     def place(path: Path) -> str:
@@ -164,11 +163,15 @@ def _add_modules(found: _Found, config: dict[str, Any], inputs: set[tuple[Source
     ]
 
 
-def _add_read_files(found: _Found, inputs: set[tuple[Source, str]], out: Path) -> None:
+def _add_read_files(
+    found: _Found, config: dict[str, Any], inputs: set[tuple[Source, str]], out: Path
+) -> None:
     """The files that plugins read. Those outside the project, or hidden as .env is, are only named."""
     searched = search_path([str(folder) for folder in found.folders])
     homes = [out, Path.cwd(), *found.folders, *(folder.parent for folder in found.folders)]
     projects = [home for home in homes if home not in (Path.home(), *Path.home().parents)]
+    covariates = [entry["settings"].get("covariates") for entry in config["scenarios"]]
+    data, in_settings = set(map(os.path.normpath, strings(covariates))), set(strings(config))
     for source, digest in (each for each in inputs if each[0].kind == FILE):
         anchor = module_file(source.anchor, searched)
         places = [(anchor.parent, source.relative)] if anchor else []
@@ -177,8 +180,11 @@ def _add_read_files(found: _Found, inputs: set[tuple[Source, str]], out: Path) -
         path = full_path(given, start)
         inner = [path.relative_to(project).parts for project in projects if path.is_relative_to(project)]
         if path in found.files or any(not any(part.startswith(".") for part in parts) for parts in inner):
-            if path.with_suffix(".bed") in found.tables:  # PLINK's .bim and .fam are part of the table
+            # PLINK's .bim and .fam are part of its table.
+            if source.name in data or path.with_suffix(".bed") in found.tables:
                 found.tables.add(path)
+            if os.path.isabs(source.name) and source.name in in_settings and path not in found.files:
+                found.absent.append(f"{source.name}, as a setting names it by its full path")
             found.add(path, digest)
             if not os.path.isabs(given):
                 found.anchors.append(start)

@@ -26,9 +26,11 @@ from knockbench.config.targets import strings, targets
 from knockbench.study.store import provenance, versions
 from knockbench.study.store.provenance import FILE, IMPORT, KEPT, MODULE, PACKAGE, PACKAGED, Source
 
-_SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/share/", "/System/")
-_SYSTEM += tuple(f"{top}/{folder}/" for top in ("", "/usr") for folder in ("lib", "lib64", "sbin"))
-_SYSTEM += (os.path.join(sys.base_prefix, "lib", "lib"),)  # conda's shared libraries, such as libopenblas
+_SYSTEM = (
+    *("/proc/", "/sys/", "/dev/", "/etc/", "/usr/share/", "/System/"),
+    *("/lib/", "/lib64/", "/sbin/", "/usr/lib/", "/usr/lib64/", "/usr/sbin/"),
+    os.path.join(sys.base_prefix, "lib", "lib"),  # conda's shared libraries, such as libopenblas
+)
 _SYSTEM_PROGRAMS = ("/bin/", "/usr/bin/")  # such as sh and uname, which differ between a cluster's nodes
 _CLOCK_TICK = 0.02  # seconds by which a file's time may lag the clock
 _R_SCRIPT = re.compile(r"""["']([^"'\n]+\.[Rr])["']""")  # as in source("helpers.R")
