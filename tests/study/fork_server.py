@@ -9,7 +9,8 @@ import socket
 import sys
 from pathlib import Path
 
-import numba  # noqa: F401
+import numba
+import numpy as np
 import scipy.linalg
 import scipy.special  # noqa: F401
 
@@ -41,6 +42,7 @@ def watch(request, pipes, report):
 
 
 if __name__ == "__main__":
+    numba.njit(lambda x: x @ x)(np.ones(1))  # its first use in a process takes most of a second
     home = packaged_folders()[""]
     for name, module in sys.modules.items():
         if name.startswith("knockbench.") and (file := Path(module.__file__ or "")).is_relative_to(home):

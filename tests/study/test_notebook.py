@@ -25,6 +25,10 @@ methods = [mine, Staged(), {"name": "k_best", "_target_": SelectKBest(f_regressi
 study = {"scenarios": [scenario], "methods": methods, "amplitudes": np.ones(1), "metrics": ["pfer", hits]}
 result = kb.run_study(study | {"replications": 3, "jobs": 1})
 """
+NO_PICTURES = """
+from matplotlib.figure import Figure
+Figure.savefig = lambda self, path, **options: open(path, "wb").close()
+"""
 
 
 def targets(source, cell="first"):
@@ -53,7 +57,7 @@ def test_a_study_runs_and_displays_itself_in_a_jupyter_kernel(tmp_path, monkeypa
     monkeypatch.setenv("PATH", sys.exec_prefix + "/bin", prepend=":")
     sources = [CELL, STUDY + "result", "result.figure()", "print(result.summary.selected[:3].tolist())"]
     sources += [
-        "seconds = result.summary.seconds",
+        NO_PICTURES + "seconds = result.summary.seconds",
         CELL,
         STUDY + "print(result.summary.seconds.equals(seconds))",
     ]

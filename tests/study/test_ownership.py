@@ -51,6 +51,8 @@ def test_a_study_knows_all_that_it_wrote_and_leaves_the_rest(lab):
     for name in written - {"summary.csv"}:  # as in a checkout
         Path("results/trial", name).unlink()
     assert main([*RUN, "--dry-run"]) == 0
+    shutil.rmtree("results")  # the figures are known by their metadata
+    assert main([*RUN, "--dry-run"]) == 0
 
 
 def test_neither_report_nor_merge_replaces_a_selections_page(lab, no_pictures):

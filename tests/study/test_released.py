@@ -150,6 +150,9 @@ def test_a_released_study_can_be_archived(lab, request, fixture, name, plugin):
     request.getfixturevalue(fixture)
     assert main(["archive", f"results/{name}"]) == 0
     shutil.unpack_archive(f"{name}.zip", "unpacked")
-    (there,), (here,) = redraw("unpacked"), redraw(".")
-    assert there.summary.equals(here.summary) and Path(f"unpacked/own/{plugin}.py").is_file()
+    (there,) = redraw("unpacked")
+    then = pd.read_csv(RELEASED / "summary.csv" if name == "old" else "results/paper/summary.csv")
+    shown = ["replications", "failed", "fdr", "power", "seconds"]
+    pd.testing.assert_frame_equal(there.summary[shown], then[shown])
+    assert Path(f"unpacked/own/{plugin}.py").is_file()
     assert load_study(there.folder).points[0].methods[0].folders[0] == str(lab.folder / "unpacked/own")
