@@ -51,6 +51,7 @@ CASES = {
     "Matched pairs": Case("matched", 600, 30, (0.25, 0.7), cluster=2),
     "Matched sets of four": Case("matched", 600, 30, (0.25, 0.7), cluster=4),
     "Modifiers of a treatment": Case("modified", 600, 30, (0.3, 0.8)),
+    "Heavy tails": Case("heavy", 300, 40, (0.2, 0.7)),
 }
 
 
@@ -95,6 +96,8 @@ def simulate(case, rng):
     elif case.outcome == "modified":
         design = {"treatment": rng.integers(2, size=n)}
         y = kb.Continuous(eta * (design["treatment"] - 0.5) + X[:, :3].sum(axis=1) / 2 + noise)
+    elif case.outcome == "heavy":
+        y = kb.Continuous(eta + rng.standard_t(2, n))
     else:
         y = kb.Continuous(eta + noise * (np.exp(eta / 3) if case.outcome == "uneven" else 1))
     return X, y, design, terms
@@ -113,7 +116,10 @@ def tally(method, name, case, seed):
     X, y, inputs, terms = simulate(case, np.random.default_rng(seed))
     data = read_arguments(X, y, **inputs).data
     found = run_method(method, name, data.design, y, FDR, seed[-1])
-    explanation, sums = explain(Sample.of(data, data.design, found), found, FDR), np.zeros(7)
+    explanation, sums = (
+        explain(Sample.of(data, data.design, found), found, FDR, method.account(found, FDR)),
+        np.zeros(7),
+    )
     for finding, effect in zip(explanation.findings, explanation.leading, strict=True):
         if finding.kind != SINGLE:
             continue

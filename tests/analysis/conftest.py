@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -38,6 +40,8 @@ def explained():
         )
         selected = np.array(list(variables) if selected is None else selected, int)
         found.setdefault("scores", np.linspace(1, 0.9, len(columns)))
-        return explain(sample, Selection(selected, **found), 0.2, probabilities=True)
+        return explain(
+            sample, Selection(selected, **found), 0.2, SimpleNamespace(probabilities=True, conditional=True)
+        )
 
     return run

@@ -8,8 +8,8 @@ from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
 import knockbench as kb
+from knockbench.analysis.comparisons import curves
 from knockbench.analysis.details import by_stratum, detectable_effect, influences
-from knockbench.analysis.effects import curves
 from knockbench.analysis.incidence import FollowUp, cohorts
 from knockbench.analysis.numbers import roundest, short_number
 from knockbench.analysis.shrinkage import SOFTNESS, given_selection, ordinary
@@ -189,6 +189,17 @@ def test_a_long_tail_is_kept_and_modelled_on_the_scale_that_fits(rng, explained)
     assert multiplied.is_logged and not added.is_logged
     for found in (multiplied, added):
         assert found.model.regression.rows.all() and slope(found.effects[0]) == pytest.approx(1, abs=0.2)
+
+
+def test_heavy_tails_get_hubers_regression_as_in_statsmodels(rng, explained):
+    sm = pytest.importorskip("statsmodels.api")
+    x = rng.standard_normal(1000)
+    y = x + rng.standard_t(1.5, 1000).clip(-60, 60)
+    found, peer = explained([x], kb.Continuous(y)), sm.RLM(y, sm.add_constant(x)).fit()
+    assert found.is_huber and not explained([x], kb.Continuous(x + rng.standard_t(5, 1000))).is_huber
+    np.testing.assert_allclose(
+        value_and_error(found.effects[0].main), [peer.params[1], peer.bse[1]], rtol=0.05
+    )
 
 
 def test_unequal_variances_get_the_robust_errors_of_statsmodels(rng, explained):

@@ -239,6 +239,15 @@ def test_labels_and_units_are_shown_and_numbers_have_no_exponent(data, report):
     assert table.set_index("variable").label["'=1+1"] == "Platelets" and not re.search(r"\de[+-]\d", page)
 
 
+def test_a_category_is_compared_with_its_reference_or_else_its_commonest_level(data, report):
+    X = data.covariates.X.copy()
+    X[:, 0] = np.digitize(X[:, 1], [-1, 1])
+    columns = Covariates(X, NAMES, np.arange(6) == 0, {0: ["low", "mid", "high"]})
+    for references, reference in (({}, "mid"), ({NAMES[0]: "low"}, "low")):
+        table = report(replace(data, covariates=columns, references=references), [0])[0]
+        assert table.comparison[0].endswith(f" vs {reference}")
+
+
 def test_start_stop_rows_are_counted_as_patients(data, report):
     second, event = np.arange(N) % 2, np.arange(N) % 6 == 1
     y = kb.Survival(second + 1 + second * data.response.outcome.time, event, second)

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import ndtri
 
-from knockbench.analysis.effects import Comparison, Effect, strongest
+from knockbench.analysis.comparisons import Comparison, strongest
+from knockbench.analysis.effects import Effect
 from knockbench.analysis.model import Model, Piece, width
 from knockbench.analysis.shrinkage import Z_95, Interval, given_selection, scaled
 from knockbench.analysis.variables import Variable

@@ -64,7 +64,7 @@ class Collinearity:
         given = np.isin(self._owner, list(others))
         cross = self._correlation[np.ix_(given, self._owner == j)]
         slopes = np.linalg.solve(self._correlation[np.ix_(given, given)], cross)
-        left = 1 - np.vecdot(cross, slopes, axis=0).max()
+        left = 1 - np.vecdot(cross.T, slopes.T).max()
         return float(left * self._n / (self._n - given.sum())), slopes
 
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from knockbench.analysis.effects import Comparison, Effect, compare, comparisons, strongest
+from knockbench.analysis.comparisons import Comparison, compare, comparisons, strongest
+from knockbench.analysis.effects import Effect
 from knockbench.analysis.explanation import Explanation
 from knockbench.analysis.influence import MOST_SHIFT, influential_rows
 from knockbench.analysis.model import Model, Piece

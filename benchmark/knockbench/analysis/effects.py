@@ -2,65 +2,35 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
+from knockbench.analysis.comparisons import (
+    CLEAR,
+    Comparison,
+    Condition,
+    Side,
+    by_side,
+    compare,
+    comparisons,
+    strongest,
+    turn_of,
+)
 from knockbench.analysis.model import Model
 from knockbench.analysis.periods import Periods
-from knockbench.analysis.regression import Classes, Estimates, Fitted, Test
+from knockbench.analysis.regression import Estimates, Fitted, Test
 from knockbench.analysis.shapes import LENIENT, LEVEL, Hints
-from knockbench.analysis.shrinkage import Z_95, Interval, ordinary
-from knockbench.analysis.variables import BEND, LEVELS, PRESENCE, Contrasts, Variable
+from knockbench.analysis.shrinkage import Z_95
+from knockbench.analysis.variables import LEVELS, PRESENCE, Contrasts, Variable
 from knockbench.arrays import FloatArray
 
 CURVE = "curve"
-TURNS = ("U-shaped", "inverted U", "rises and falls")
 # In a large sample, tests find bends and products that change nothing. One is told only if it has this share
 # of the variable's chi-square. The model holds it in any case.
 _MATERIAL = 0.1
 _MOST_PARTNERS = 2
 _CLEARER = 1.5  # how much larger a statistic must be to displace a clear overall one
-_CLEAR = 2.5  # standard errors; more than 1.96, as the comparison or the turn is searched for
-_LEAST_ARM = 0.25  # of the taller arm: a spline through a curve that only levels off overshoots by less
 _TAILS = (0.1, 0.05, 0.025)  # a curve is compared at the first of these from either end that shows it
-_SHARES = np.linspace(0.025, 0.975, 39)  # the quantiles at which a curve is read
-
-
-class Side(NamedTuple):
-    """Which of a variable's effects is meant, where it has several."""
-
-    classes: Classes = None
-    arm: int | None = None  # the arm that is set against the first
-
-
-class Condition(NamedTuple):
-    """Where an effect holds, if it is not the same everywhere."""
-
-    partner: Variable | None = None
-    value: str = ""  # the partner's
-    period: tuple[float, float] | None = None  # of follow-up
-
-
-class Comparison(NamedTuple):
-    """One effect, on the scale of the linear predictor."""
-
-    label: str  # such as "per 10 units" or "male vs female"
-    side: Side
-    z: float
-    plain: Interval | None  # None if the data do not settle its size
-    shrunk: Interval | None = None  # allowing for selection
-    condition: Condition | None = None
-
-
-class Curve(NamedTuple):
-    """A variable's effect against its median; with a treatment, the treatment's effect along the variable."""
-
-    side: Side
-    x: FloatArray
-    fit: FloatArray
-    error: FloatArray
-    labels: Sequence[str]  # one for each of `x` if the variable is no measurement, else none
 
 
 @dataclass(frozen=True)
@@ -74,7 +44,7 @@ class Effect:
     contrasts: Contrasts
     overall: Sequence[Comparison]  # by class, then by arm, then by contrast
     test: Test  # of all the pieces that hold the variable
-    turn: str = ""  # one of `TURNS`, if the curve goes both ways
+    turn: str = ""  # such as "U-shaped", if the curve goes both ways
     conditional: Sequence[Comparison] = ()  # at values of each partner, and in each period
     unadjusted: Sequence[Comparison] = ()  # as `overall`, and then for any `periods`
     rival: Variable | None = None  # an unselected correlate, beside which the effect is no longer clear
@@ -93,7 +63,7 @@ class Effect:
         overall = strongest(self.overall)
         others = self.periods if self.crosses else self.conditional
         best, turns = strongest([overall, *others]), len({each.z > 0 for each in others}) == 2
-        is_hidden = abs(overall.z) < _CLEAR or turns and abs(best.z) > _CLEARER * abs(overall.z)
+        is_hidden = abs(overall.z) < CLEAR or turns and abs(best.z) > _CLEARER * abs(overall.z)
         return best if is_hidden else overall
 
     @property
@@ -141,7 +111,7 @@ class Effect:
         if self.turn or abs(main.z) < Z_95:
             return self.turn or "unclear"
         if variable.labels:
-            heights = _estimates(self.model, variable, variable.at(variable.values), self.treatment)
+            heights = by_side(self.model, variable, variable.at(variable.values), self.treatment)
             return f"highest for {variable.label(variable.values[heights[main.side].value.argmax()])}"
         upward = self.weights @ (variable.x if self.form != PRESENCE else variable.scores) > 0
         return "increasing" if (main.z > 0) == upward else "decreasing"
@@ -175,11 +145,6 @@ class Effect:
         return self.contrasts.weights[list(self.contrasts.labels).index(strongest(self.overall).label)]
 
 
-def strongest(comparisons: Sequence[Comparison]) -> Comparison:
-    """The one with the most evidence."""
-    return max(comparisons, key=lambda each: abs(each.z))
-
-
 def effect_of(
     model: Model, variable: Variable, treatment: Variable | None = None, hints: Hints = ()
 ) -> Effect:
@@ -192,32 +157,16 @@ def effect_of(
     if is_curve and form == PRESENCE:
         contrasts = _with_amount(variable, contrasts)
     elif is_curve:
-        form, turn = CURVE, _turn(model, variable, treatment)
+        form, turn = CURVE, turn_of(model, variable, treatment)
         for share in _TAILS:
             contrasts = variable.tails(share)
-            if abs(strongest(compare(model, variable, contrasts, treatment)).z) > _CLEAR:
+            if abs(strongest(compare(model, variable, contrasts, treatment)).z) > CLEAR:
                 break
     overall = compare(model, variable, contrasts, treatment)
     effect = Effect(variable, model, treatment, form, contrasts, overall, test, turn)
     if any(each.plain is None for each in overall):
         effect = _under_separation(effect)
     return effect if treatment else replace(effect, conditional=_by_partners(effect, hints))
-
-
-def compare(
-    model: Model, variable: Variable, contrasts: Contrasts, treatment: Variable | None = None
-) -> list[Comparison]:
-    """Every comparison on every side, as yet unshrunk."""
-    sides = _estimates(model, variable, contrasts.weights, treatment)
-    return [each for side, found in sides.items() for each in comparisons(contrasts.labels, side, found)]
-
-
-def comparisons(labels: Sequence[str], side: Side, estimates: Estimates) -> list[Comparison]:
-    """Estimates with their labels and ordinary intervals."""
-    return [
-        Comparison(label, side, value / error, ordinary(value, error) if settled else None)
-        for label, value, error, settled in zip(labels, *estimates, strict=True)
-    ]
 
 
 def with_periods(effect: Effect, periods: Periods) -> Effect:
@@ -237,47 +186,6 @@ def in_periods(label: str, periods: Periods, estimates: Estimates) -> list[Compa
     spans = list(zip([-np.inf, *periods.cuts], [*periods.cuts, np.inf], strict=True))
     found = zip(comparisons([label] * len(spans), Side(), estimates), spans, strict=True)
     return [each._replace(condition=Condition(period=span)) for each, span in found]
-
-
-def curves(model: Model, variable: Variable, treatment: Variable | None) -> list[Curve]:
-    """A measurement's curve against its median; or the treatment's effect at the values of any variable."""
-    is_smooth = variable.is_measurement and variable.usual != PRESENCE
-    if not (any(each.form == BEND for each in model.own(variable, treatment)) if is_smooth else treatment):
-        return []
-    x = np.unique(variable.quantiles(_SHARES))
-    at, labels = variable.at(x), []
-    if not is_smooth:
-        at, labels = variable.conditions()
-        x = np.arange(len(at), dtype=float)
-    if treatment is None:
-        sides = _estimates(model, variable, at - variable.at(variable.quantiles([0.5])), None)
-    else:
-        sides = {
-            Side(fit.classes, arm): fit.contrasts(
-                model.rows(treatment, np.tile(versus, (len(x), 1)), variable, at)
-            )
-            for fit in model.fits
-            for arm, versus in enumerate(treatment.contrasts(LEVELS).weights, 1)
-        }
-    return [
-        Curve(side, x[kept], value[kept], error[kept], np.array(labels)[kept].tolist() if labels else [])
-        for side, (value, error, kept) in sides.items()
-        if kept.sum() > 1
-    ]
-
-
-def _estimates(
-    model: Model, variable: Variable, weights: FloatArray, treatment: Variable | None
-) -> dict[Side, Estimates]:
-    rows = (
-        {None: model.rows(variable, weights)}
-        if treatment is None
-        else {
-            arm: model.rows(variable, weights, treatment, versus[None])
-            for arm, versus in enumerate(treatment.contrasts(LEVELS).weights, 1)
-        }
-    )
-    return {Side(fit.classes, arm): fit.contrasts(each) for fit in model.fits for arm, each in rows.items()}
 
 
 def _by_partners(effect: Effect, hints: Hints) -> list[Comparison]:
@@ -350,24 +258,3 @@ def _under_separation(effect: Effect) -> Effect:
         if each.plain is None and len(effect.contrasts.labels) == 1:
             overall[k] = each._replace(z=np.sign(each.z) * max(gains[each.side.classes], each.z**2) ** 0.5)
     return replace(effect, overall=overall, test=max(test, effect.test))
-
-
-def _turn(model: Model, variable: Variable, treatment: Variable | None) -> str:
-    """The name of the shape, if the curve clearly goes both ways; otherwise empty."""
-    at = variable.at(np.unique(variable.quantiles(_SHARES[1:-1])))
-    for side, (heights, _, _) in _estimates(model, variable, at, treatment).items():
-        steps = np.triu(heights - heights[:, None])  # from each point to each later one
-        rise, fall = (np.unravel_index(each.argmax(), steps.shape) for each in (steps, -steps))
-        lowest, highest = heights.argmin(), heights.argmax()
-        arms = {  # each goes up from its first point to its second
-            TURNS[0]: [(lowest, 0), (lowest, -1)],
-            TURNS[1]: [(0, highest), (-1, highest)],
-            TURNS[2]: [rise, fall[::-1]],
-        }
-        for name, ends in arms.items():
-            weights = np.array([at[top] - at[bottom] for bottom, top in ends])
-            value, error, settled = _estimates(model, variable, weights, treatment)[side]
-            least = 2 * _LEAST_ARM if name == TURNS[2] else _LEAST_ARM
-            if settled.all() and (value > _CLEAR * error).all() and value.min() >= least * value.max():
-                return name
-    return ""

@@ -6,9 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from knockbench.analysis.allowance import beside_rivals, shrunk
-from knockbench.analysis.effects import Effect, compare, effect_of, in_periods, with_periods
+from knockbench.analysis.comparisons import compare
+from knockbench.analysis.effects import Effect, effect_of, in_periods, with_periods
 from knockbench.analysis.findings import JOINED, MODULE, SET, Finding, findings_of, joined
-from knockbench.analysis.influence import has_unequal_variances, on_a_fitting_scale, outlying_rows
+from knockbench.analysis.influence import (
+    has_unequal_variances,
+    on_a_fitting_scale,
+    outlying_rows,
+    with_tails_drawn_in,
+)
 from knockbench.analysis.model import Model, Piece, usual_pieces, width
 from knockbench.analysis.periods import Periods, hazard_tests, without_stand_ins
 from knockbench.analysis.regression import Regression, Test
@@ -16,7 +22,7 @@ from knockbench.analysis.sample import Sample
 from knockbench.analysis.shapes import LENIENT, LEVEL, Hints, with_products, with_shapes
 from knockbench.analysis.shrinkage import selection_cut
 from knockbench.analysis.variables import Variable
-from knockbench.contract.results import Selection
+from knockbench.contract.results import Account, Selection
 
 MOST_DETAILED = 60  # findings on a page; nobody reads more
 _MOST_CHECKED = 120  # variables beyond the shared model, after which the rest get their usual forms unchecked
@@ -35,7 +41,11 @@ class Explanation:
     others: Mapping[Variable, Effect]  # of the adjusters and the treatment, in `model`
     model: Model  # of all that has room in it, without the treatment's products
     joint: Model  # the same, or with a treatment, the model that has those products
-    is_whole: bool  # whether they hold every finding
+    held: int  # how many of the method's findings they hold
+    is_whole: bool  # whether that is all
+    is_logged: bool  # whether they are of the outcome's logarithm
+    is_huber: bool  # whether they are fitted by Huber's regression
+    hints: Hints
     hazard_tests: Mapping[Variable, Test]
     determined: Mapping[Variable, Sequence[Variable]]  # by the others, so that it has no adjusted effect
 
@@ -50,13 +60,8 @@ class Explanation:
         sizes = np.array([_explained(effect) for effect in self.leading])
         return (sizes / (sizes.sum() or 1)).tolist()
 
-    @property
-    def is_logged(self) -> bool:
-        """Whether the model is of the outcome's logarithm."""
-        return self.model.regression.y is not self.sample.response.outcome
 
-
-def explain(sample: Sample, found: Selection, fdr: float, probabilities: bool = False) -> Explanation:
+def explain(sample: Sample, found: Selection, fdr: float, account: Account) -> Explanation:
     """Fit and check the conventional model of a selection, which was made at the target `fdr`.
 
     The model holds the adjusters, the treatment and the findings, the strongest first while there is room. A
@@ -65,8 +70,10 @@ def explain(sample: Sample, found: Selection, fdr: float, probabilities: bool = 
     treatment, y = sample.treatment, sample.response.outcome
     given = [*sample.adjusters, *([treatment] if treatment else [])]
     regression = Regression(y, sample.design, np.ones(len(y), bool))
-    findings = findings_of(found, sample.variables, probabilities)
+    findings = findings_of(found, sample.variables, getattr(account, "probabilities", False))
     count = _room_for(findings, given, regression, treatment)
+    if count < len(findings) and not account.conditional:
+        count = 0  # the method did not hold the others fixed either
     held = [each for finding in findings[:count] for each in finding.held]
 
     first = _fitting_residuals(regression, [*held, *given])
@@ -82,11 +89,9 @@ def explain(sample: Sample, found: Selection, fdr: float, probabilities: bool = 
     model = without_stand_ins(with_products(model, [] if treatment else alone, spare, hints, treatment))
     if has_unequal_variances(model) != model.regression.robust:
         model = Model.of(replace(model.regression, robust=not model.regression.robust), model.pieces, model)
-    joint = (
-        with_shapes(model.regression, held, model.pieces, treatment=treatment)
-        if treatment and held
-        else model
-    )
+    if treatment is None and count == len(found.findings):
+        model = with_tails_drawn_in(model)
+    joint = with_shapes(model.regression, held, model.pieces, (), treatment) if treatment and held else model
 
     fitted = {each: effect_of(joint, each, treatment, hints) for each in alone}
     others = {each: effect_of(model, each) for each in given}
@@ -112,9 +117,20 @@ def explain(sample: Sample, found: Selection, fdr: float, probabilities: bool = 
     done |= zip(alone, beside_rivals([done[each] for each in alone], spare, cut), strict=True)
     effects = {j: done[effect.variable] for j, effect in effects.items()}
     others = {variable: _completed(effect, determined) for variable, effect in others.items()}
-    findings = _ordered(findings, effects, found)
     return Explanation(
-        sample, findings, effects, others, model, joint, count == len(found.findings), tests, determined
+        sample=sample,
+        findings=_ordered(findings, effects, found),
+        effects=effects,
+        others=others,
+        model=model,
+        joint=joint,
+        held=count,
+        is_whole=count == len(found.findings),
+        is_logged=first.regression.y is not y,
+        is_huber=model.regression.y is not first.regression.y,
+        hints=hints,
+        hazard_tests=tests,
+        determined=determined,
     )
 
 

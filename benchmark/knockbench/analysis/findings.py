@@ -7,6 +7,7 @@ import numpy as np
 
 from knockbench.analysis.collinearity import COLLINEAR, DETERMINED, Collinearity
 from knockbench.analysis.variables import Variable
+from knockbench.arrays import FloatArray
 from knockbench.contract.results import Selection
 from knockbench.data.columns import standardise
 
@@ -70,7 +71,7 @@ def joined(
             elif share < DETERMINED and (variable not in owner or len(together) == 1):
                 determined[variable] = others
     return [
-        _merged([findings[k] for k in np.flatnonzero(label == each)]) for each in np.unique(label)
+        _merged([findings[k] for k in np.flatnonzero(label == each).tolist()]) for each in np.unique(label)
     ], determined
 
 
@@ -82,7 +83,7 @@ def _merged(findings: Sequence[Finding]) -> Finding:
     return Finding(JOINED, members, [v for each in findings for v in each.held], max(chances, default=None))
 
 
-def _as_module(finding: Finding, variables: Mapping[int, Variable], scores: np.ndarray) -> Finding:
+def _as_module(finding: Finding, variables: Mapping[int, Variable], scores: FloatArray) -> Finding:
     """The finding with the first principal component of its members' normal scores to stand for it."""
     numeric = [j for j in finding.members if len(variables[j].labels) <= 2]
     if len(numeric) < len(finding.members) / 2:

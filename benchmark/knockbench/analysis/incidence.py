@@ -27,7 +27,7 @@ class FollowUp:
         cls, y: Survival, competing: BoolArray | None = None, subject: IntArray | None = None
     ) -> "FollowUp":
         """An outcome's rows. They are start-stop rows if no subject is ever at risk twice at once."""
-        rows = np.arange(len(y))
+        rows: IntArray = np.arange(len(y))
         entry, patient = np.full(len(y), -np.inf) if y.entry is None else y.entry, rows
         if subject is not None:
             order = np.lexsort([y.time, subject])

@@ -20,6 +20,8 @@ from knockbench.models.regression import newton
 _FEW, _FAR, _GAP = 0.1, 10, 3
 _LEAST_SHARE = 0.2  # of the squared residuals; outlying rows that hold less change little, and stay
 _HUBER = 1.345  # the residual, in standard deviations, beyond which Huber's fit gives a row less weight
+_HUBER_STEPS = 8
+_LEAST_GAIN = 3  # the factor by which Huber's fit must cut the variance, to replace least squares
 _SKEWED, _SYMMETRIC = 1.5, 1.0  # the skewness of the residuals before and after taking logarithms
 MOST_SHIFT = 1.0  # standard errors by which one row or subject may move an effect
 
@@ -46,19 +48,35 @@ def outlying_rows(regression: Regression, pieces: Sequence[Piece]) -> BoolArray:
     # Strata are left out: in a matched pair, an outlier's partner would look as far out as it does.
     pooled = replace(regression, design=replace(regression.design, strata=None))
     fitted = Model.of(regression if regression.design.matched is None else pooled, pieces).fits[0]
-    fit, ones = fitted.fit, np.ones(len(y))
-    for step in range(6):  # Huber's weights, so that such rows do not hide one another
-        _, errors, variance = fit.y.derivatives(fit.eta, ones)
-        sizes = np.abs(errors) / np.sqrt(variance + 1)  # the 1 keeps a small count from lying far from 0.01
-        spread = _spread(sizes)
-        if step == 0 and sizes.max() < _GAP * spread:
-            break
-        weights = _HUBER * spread / np.maximum(sizes, _HUBER * spread)
-        fit = newton(fitted.design, fit.y, fit.coef, weights, fitted.ridge)
+    sizes = np.abs(_huber(fitted))
     # A row with an ordinary outcome owes its residual to a covariate, or to a shape that the model lacks.
     distances = _distances(y.parts[0])
     far = _beyond_a_gap(sizes) & (distances > _GAP * _spread(distances))
     return far if sizes[far] @ sizes[far] > _LEAST_SHARE * (sizes @ sizes) else np.zeros(len(y), bool)
+
+
+def with_tails_drawn_in(model: Model) -> Model:
+    """Huber's regression, if heavy tails make it far more precise than least squares.
+
+    It is least squares on pseudo-observations whose residuals are drawn in. It has the same slopes if the
+    errors do not depend on the variables, which an outcome with many equal values rules out.
+    """
+    regression, fitted = model.regression, model.fits[0]
+    values, rows = regression.y.parts[0], regression.rows
+    is_plain = regression.y.is_quadratic and not regression.robust and regression.design.matched is None
+    if (
+        not is_plain
+        or not model.pieces
+        or np.unique(values, return_counts=True)[1].max() > _FEW * len(values)
+    ):
+        return model
+    errors = _huber(fitted)
+    limit = _HUBER * _spread(np.abs(errors[rows]))
+    drawn_in = np.clip(errors, -limit, limit) / np.mean(np.abs(errors[rows]) <= limit)
+    if fitted.fit.at.residual[rows].var() < _LEAST_GAIN * drawn_in[rows].var():
+        return model
+    pseudo = Continuous(values + fitted.unit * (drawn_in - errors))
+    return Model.of(replace(regression, y=pseudo), model.pieces, model)
 
 
 def far_rows(variable: Variable) -> BoolArray:
@@ -88,6 +106,22 @@ def influential_rows(model: Model, fitted: Fitted, contrasts: FloatArray) -> lis
     codes = np.arange(len(model.regression.y)) if subject is None else subject
     # One Newton step understates what a row does to a curved likelihood, so half the limit earns a new fit.
     return [codes == each.argmax() if each.max() > MOST_SHIFT / 2 else None for each in shifts.T]
+
+
+def _huber(fitted: Fitted) -> FloatArray:
+    """The standardised residuals of Huber's fit, in which far rows cannot hide one another."""
+    fit, used = fitted.fit, fitted.fit.weights
+    for step in range(_HUBER_STEPS + 1):
+        _, errors, variance = fit.y.derivatives(fit.eta, np.ones(len(used)))
+        if not fit.y.is_quadratic:
+            errors = errors / np.sqrt(variance + 1)  # the 1 keeps a small count from lying far from 0.01
+        limit = _HUBER * _spread(np.abs(errors[used > 0]))
+        if step == _HUBER_STEPS or np.abs(used * errors).max() < _GAP * limit:
+            break
+        fit = newton(
+            fitted.design, fit.y, fit.coef, used * limit / np.maximum(np.abs(errors), limit), fitted.ridge
+        )
+    return errors
 
 
 def _distances(x: FloatArray) -> FloatArray:

@@ -120,7 +120,7 @@ class Fitted(Coefficients):
         bent = fit.y.hessian_times(added, fit.eta, fit.weights)
         cross = self.design.T @ bent
         explained = self.inverse @ cross
-        variance = np.vecdot(added, bent, axis=0) - np.vecdot(cross, explained, axis=0) + _TRACE_OF_RIDGE
+        variance = np.vecdot(added.T, bent.T) - np.vecdot(cross.T, explained.T) + _TRACE_OF_RIDGE
         score, shared = added.T @ fit.at.residual, rows @ explained[: rows.shape[1]]
         own = np.vecdot(rows @ self.inverse[: rows.shape[1], : rows.shape[1]], rows)
         values = value[:, None] - self.unit * shared * score / variance
@@ -130,7 +130,7 @@ class Fitted(Coefficients):
     def deletions(self, subject: IntArray | None) -> FloatArray:
         """About how far the k coefficients would fall without each row, or each subject (the dfbetas)."""
         fit, design = self.fit, self.design
-        steps = fit.y.row_scores(design, fit.eta, fit.weights) @ self.inverse
+        steps: FloatArray = fit.y.row_scores(design, fit.eta, fit.weights) @ self.inverse
         if subject is not None:
             steps = subject_sums(steps, subject)
         elif fit.y.has_intercept:

@@ -8,7 +8,7 @@ from typing import cast
 import numpy as np
 
 from knockbench.analysis import details
-from knockbench.analysis.effects import Comparison, Curve, curves
+from knockbench.analysis.comparisons import Comparison, Curve, curves
 from knockbench.analysis.explanation import MOST_DETAILED, Explanation, explain
 from knockbench.analysis.incidence import Cohort, FollowUp, cohorts
 from knockbench.analysis.knockoff_check import KnockoffCheck, check_knockoffs
@@ -91,7 +91,7 @@ def analyse(data: Dataset, spec: MethodSpec, fdr: float, seed: int, overwrite: b
             f"{reason}; use the default method, or name {names} in --adjust or --drop"
         ) from None
     account, sample = method.account(found, fdr), Sample.of(data, design, found)
-    explanation = explain(sample, found, fdr, getattr(account, "probabilities", False))
+    explanation = explain(sample, found, fdr, account)
     leading, arms = explanation.leading[:MOST_DETAILED], sample.treatment
     split: list[Variable | None] = [effect.variable for effect in leading[:_MOST_SPLIT]]
     follow_up = (

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knockbench.analysis.effects import Comparison, Side, comparisons
+from knockbench.analysis.comparisons import Comparison, Side, comparisons
 from knockbench.analysis.incidence import FollowUp
 from knockbench.analysis.model import Model, Piece
 from knockbench.analysis.numbers import roundest
@@ -91,7 +91,8 @@ class Treatment:
                 for at in rows
             ]
 
-        relative, absolute = effects(self.regression, self.adjusters), [[] for _ in groups]
+        relative = effects(self.regression, self.adjusters)
+        absolute: list[list[Comparison]] = [[] for _ in groups]
         # Pseudo-values of start-stop or late rows are right only as the means of their cells.
         is_plain = self.follow_up is not None and np.isfinite(self.follow_up.entry).any()
         design = self.regression.design

@@ -13,7 +13,7 @@ from knockbench.analysis.selection import check_target, default_method, run_meth
 from knockbench.arrays import FloatArray, IntArray
 from knockbench.contract.adapter import as_method
 from knockbench.contract.protocols import Method
-from knockbench.contract.results import Selection
+from knockbench.contract.results import Account, Selection
 from knockbench.covariates.imputation import completed
 from knockbench.errors import InputError
 from knockbench.tables.arguments import read_arguments
@@ -51,7 +51,7 @@ class Found(Selection):
     names: list[str]
     notes: list[str]
     schema: Schema = field(repr=False)
-    _explaining: tuple[Sample, Selection, float, bool, IntArray] = field(repr=False)
+    _explaining: tuple[Sample, Selection, float, Account, IntArray] = field(repr=False)
     _training: Training = field(repr=False)
 
     @cached_property
@@ -166,14 +166,13 @@ def select(
     data = replace(data, covariates=replace(data.covariates, X=design.X))
     name, fdr = method if isinstance(method, str) else "the method", float(fdr)
     own = run_method(plugin, name, design, data.response.outcome, fdr, seed)
-    probabilities = getattr(plugin.account(own, fdr), "probabilities", False)
     found = own.among(len(names), kept)
     return Found(
         **vars(found),
         names=[names[j] for j in found.selected],
         notes=notes,
         schema=data.schema,
-        _explaining=(Sample.of(data, design, own), own, fdr, probabilities, kept),
+        _explaining=(Sample.of(data, design, own), own, fdr, plugin.account(own, fdr), kept),
         _training=Training.of(data, own, fdr, design.gaps),
     )
 

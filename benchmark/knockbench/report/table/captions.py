@@ -12,15 +12,16 @@ def forest(analysis: Analysis) -> str:
     """The findings' effects."""
     data, explanation, measure = analysis.data, analysis.explanation, Measure(analysis.explanation)
     others = (
-        "the other findings"
-        if explanation.is_whole
-        else "as many of the strongest findings as the data support"
+        ["the other findings" if explanation.is_whole else "the strongest findings"]
+        if explanation.held
+        else []
     )
+    others += ["the adjustment covariates"] if data.adjust else []
     text = [
         f"A square is the {measure.name} for the stated comparison"
         + (f", after the {data.transform} transform" if data.transform else "")
         + f", and a line is its 95% interval; {1 if measure.is_ratio else 0} means no effect.",
-        f"Each is adjusted for {others}{', and for the adjustment covariates' if data.adjust else ''}.",
+        f"Each is adjusted for {' and '.join(others)}." if others else "Each comes from a model of it alone.",
         "Variables are picked for looking strong, so the estimates are shrunk and the intervals widened to "
         "allow for that. Where the ordinary estimate differs, it is given too, and drawn as a ring. A "
         "finding is borderline if the ordinary interval shows an effect and the wider one does not. What a "
@@ -43,10 +44,13 @@ def forest(analysis: Analysis) -> str:
 def estimates(analysis: Analysis) -> str:
     """The conventional model's table."""
     data, measure = analysis.data, Measure(analysis.explanation)
+    others = "the other variables of this table"
+    if not analysis.explanation.is_whole:
+        others = "any adjusters" + (" and the strongest findings" if analysis.explanation.held else "")
     text = [
         f"Ordinary estimates from {measure.model}{', within strata' if data.strata else ''}, which do "
         "not allow for selection. An unadjusted one uses the rows in which its variable was measured. An "
-        "adjusted one holds the other variables of this table fixed, in the forms that the checks led to."
+        f"adjusted one holds {others} fixed, in the forms that the checks led to."
     ]
     if any(not each.measured.all() for each in analysis.explanation.model.variables):
         text.append("It uses every row, with missing values filled in as for the selection.")

@@ -57,8 +57,12 @@ def model_checks(analysis: Analysis) -> list[Check]:
         text = []
         if explanation.is_logged:
             text.append("The residuals are skewed and grow with the mean, so the model is of the logarithm.")
+        if explanation.is_huber:
+            text.append(
+                "The residuals have heavy tails, so Huber's regression gives the far rows less weight."
+            )
         if explanation.model.regression.robust:
-            text.append("Their variance is not constant, so the standard errors are robust.")
+            text.append("The residuals' variance is not constant, so the standard errors are robust.")
         checks.append(
             Check(
                 "Even residuals",

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knockbench.analysis.effects import Effect, compare
+from knockbench.analysis.comparisons import compare
+from knockbench.analysis.effects import Effect
 from knockbench.analysis.explanation import MOST_DETAILED, overall_effect
 from knockbench.analysis.table import Analysis
 from knockbench.analysis.variables import LEVELS, PRESENCE, Variable

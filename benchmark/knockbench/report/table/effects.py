@@ -4,14 +4,15 @@ from typing import Any
 
 import pandas as pd
 
-from knockbench.analysis.effects import CURVE, Effect, strongest
+from knockbench.analysis.comparisons import strongest
+from knockbench.analysis.effects import CURVE, Effect
 from knockbench.analysis.explanation import Explanation, explain
 from knockbench.analysis.findings import MODULE, Finding
 from knockbench.analysis.sample import Sample
 from knockbench.analysis.shrinkage import Z_95
 from knockbench.analysis.variables import LEVELS, PRESENCE
 from knockbench.arrays import IntArray
-from knockbench.contract.results import Selection
+from knockbench.contract.results import Account, Selection
 from knockbench.report.table.measure import Measure
 from knockbench.report.table.words import listed
 
@@ -43,7 +44,14 @@ def explained(effect: Effect, measure: Measure) -> str:
         names = listed([each.name for each in determinants])
         return f"It follows from {names}, so the data cannot show its effect with that held fixed."
     if not effect.is_confirmed:
-        alone = strongest(effect.unadjusted)
+        variable, alone = effect.variable, strongest(effect.unadjusted)
+        own = [hint - {variable} for hint in measure.explanation.hints if variable in hint]
+        if terms := sorted(
+            f"an interaction with {next(iter(each)).name}" if each else "a curve" for each in own
+        ):
+            return (
+                f"The method's model gives it {listed(terms)}, which the conventional model does not confirm."
+            )
         if abs(alone.z) >= Z_95:
             return (
                 f"Unadjusted, its {measure.name} is {measure.ordinary(alone)}, {measure.label(alone)}. It "
@@ -99,10 +107,10 @@ def effects_table(explanation: Explanation) -> pd.DataFrame:
 
 
 def named_effects(
-    sample: Sample, found: Selection, fdr: float, probabilities: bool, positions: IntArray
+    sample: Sample, found: Selection, fdr: float, account: Account, positions: IntArray
 ) -> pd.DataFrame:
     """The `effects_table` of a selection, with the variables' names, indexed by their `positions` in X."""
-    table = effects_table(explain(sample, found, fdr, probabilities))
+    table = effects_table(explain(sample, found, fdr, account))
     table.insert(0, "variable", [sample.names[j] for j in table.index])
     return table.set_axis(pd.Index(positions[table.index], name="column"))
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knockbench.analysis.effects import Comparison, Condition, Side
+from knockbench.analysis.comparisons import Comparison, Condition, Side
 from knockbench.analysis.explanation import Explanation
 from knockbench.analysis.numbers import short_number
 from knockbench.analysis.shrinkage import Z_95, Interval
@@ -58,6 +58,8 @@ class Measure:
     def model(self) -> str:
         """The regression that gives the effects."""
         sample = self.explanation.sample
+        if self.explanation.is_huber:
+            return f"Huber's robust {_SCALES[self._scale][2]}"
         is_conditional = sample.design.matched is not None and not sample.response.outcome.is_timed
         return ("conditional " if is_conditional else "") + _SCALES[self._scale][2]
 

@@ -144,11 +144,8 @@ def _estimation(analysis: Analysis) -> list[str]:
         )
     if not explanation.findings:
         return text
-    shared = (
-        "all findings in one model"
-        if explanation.is_whole
-        else "each finding added to a model of the strongest"
-    )
+    shared = "each finding added to a model of the strongest" if explanation.held else "one finding at a time"
+    shared = "all findings in one model" if explanation.is_whole else shared
     text += [
         f"The findings' effects{', as interactions with treatment,' if data.treatment else ''} were "
         f"estimated by {model}, with {shared}.",

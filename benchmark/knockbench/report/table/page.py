@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from knockbench.analysis.comparisons import Side
 from knockbench.analysis.details import MOST_STRATA
-from knockbench.analysis.effects import CURVE, Effect, Side
+from knockbench.analysis.effects import CURVE, Effect
 from knockbench.analysis.explanation import MOST_DETAILED
 from knockbench.analysis.findings import GROUP, JOINED, MODULE, SET, Finding
 from knockbench.analysis.numbers import short_number

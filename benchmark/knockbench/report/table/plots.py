@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knockbench.analysis.effects import Curve
+from knockbench.analysis.comparisons import Curve
 from knockbench.analysis.incidence import Cohort
 from knockbench.analysis.numbers import round_step, short_number
 from knockbench.analysis.shrinkage import Z_95, Interval

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from knockbench.analysis.effects import Comparison
+from knockbench.analysis.comparisons import Comparison
 from knockbench.analysis.numbers import short_number
 from knockbench.analysis.shrinkage import Interval
 from knockbench.analysis.table import Analysis

@@ -42,7 +42,7 @@ def finding_name(explanation: Explanation, finding: Finding) -> str:
 
 def row_names(data: Dataset, rows: BoolArray) -> str:
     """Rows as the user finds them in the file, such as "line 18 (P017)"; or their subject."""
-    places = np.flatnonzero(rows)
+    places = np.flatnonzero(rows).tolist()
     if data.subject and len(places) > 1 and np.ptp(codes := data.subject.X[rows, 0]) == 0:
         return f"{data.subject.names[0]} {data.subject.levels[0][int(codes[0])]}"
     names = [str(i + 1 if data.lines is None else data.lines[i]) for i in places]
