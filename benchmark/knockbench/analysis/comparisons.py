@@ -116,9 +116,9 @@ def by_side(
     return {Side(fit.classes, arm): fit.contrasts(each) for fit in model.fits for arm, each in rows.items()}
 
 
-def turn_of(model: Model, variable: Variable, treatment: Variable | None) -> str:
-    """The name of the shape, if the curve clearly goes both ways; otherwise empty."""
-    at = variable.at(np.unique(variable.quantiles(_SHARES[1:-1])))
+def turn_of(model: Model, variable: Variable, treatment: Variable | None, share: float) -> str:
+    """The name of the shape, if the curve clearly goes both ways without the `share` at each end."""
+    at = variable.at(np.unique(variable.quantiles(_SHARES.clip(share, 1 - share))))
     for side, (heights, _, _) in by_side(model, variable, at, treatment).items():
         steps = np.triu(heights - heights[:, None])  # from each point to each later one
         rise, fall = (np.unravel_index(each.argmax(), steps.shape) for each in (steps, -steps))

@@ -113,6 +113,12 @@ class Effect:
         if variable.labels:
             heights = by_side(self.model, variable, variable.at(variable.values), self.treatment)
             return f"highest for {variable.label(variable.values[heights[main.side].value.argmax()])}"
+        if self.form == CURVE:  # a comparison of two points can go against the curve as a whole
+            trend = strongest(
+                compare(self.model, variable, variable.contrasts(variable.usual), self.treatment)
+            )
+            if trend.side == main.side and abs(trend.z) >= Z_95:
+                return "increasing" if trend.z > 0 else "decreasing"
         upward = self.weights @ (variable.x if self.form != PRESENCE else variable.scores) > 0
         return "increasing" if (main.z > 0) == upward else "decreasing"
 
@@ -157,11 +163,11 @@ def effect_of(
     if is_curve and form == PRESENCE:
         contrasts = _with_amount(variable, contrasts)
     elif is_curve:
-        form, turn = CURVE, turn_of(model, variable, treatment)
         for share in _TAILS:
             contrasts = variable.tails(share)
             if abs(strongest(compare(model, variable, contrasts, treatment)).z) > CLEAR:
                 break
+        form, turn = CURVE, turn_of(model, variable, treatment, min(share, _TAILS[1]))
     overall = compare(model, variable, contrasts, treatment)
     effect = Effect(variable, model, treatment, form, contrasts, overall, test, turn)
     if any(each.plain is None for each in overall):

@@ -222,18 +222,17 @@ def _over_time(
     levels = dict.fromkeys(others, LEVEL)
     levels |= {each: LENIENT if effect.test.p_value > LEVEL else LEVEL for each, effect in findings.items()}
     failing = [each for each, level in levels.items() if each in tests and tests[each].p_value < level]
-    if not failing:
-        return findings, others
     # One variable's change shows in its correlates' tests too, so each must change while the others may.
-    periods = Periods.of(model, [piece for each in failing for piece in model.own(each)])
-    p_values = {each: periods.test(model.places(model.own(each))).p_value for each in failing}
-    clearest = min(failing, key=lambda each: tests[each].p_value)
-    changing = [each for each in failing if p_values[each] < LENIENT or each is clearest]
-    if changing != failing:
-        periods = Periods.of(model, [piece for each in changing for piece in model.own(each)])
+    while failing:
+        periods = Periods.of_variables(model, failing)
+        p_values = {each: periods.test(model.places(model.own(each))).p_value for each in failing}
+        weakest = max(failing, key=p_values.__getitem__)
+        if p_values[weakest] < LENIENT:
+            break
+        failing.remove(weakest)
 
     def over_time(effects: dict[Variable, Effect]) -> dict[Variable, Effect]:
-        return effects | {each: with_periods(effects[each], periods) for each in changing if each in effects}
+        return effects | {each: with_periods(effects[each], periods) for each in failing if each in effects}
 
     return over_time(findings), over_time(others)
 
@@ -249,7 +248,7 @@ def _completed(effect: Effect, determined: Mapping[Variable, Sequence[Variable]]
     alone = Model.of(regression, pieces)
     unadjusted = compare(alone, variable, effect.contrasts, treatment)
     if effect.periods:
-        label, periods = effect.periods[0].label, Periods.of(alone, pieces)
+        label, periods = effect.periods[0].label, Periods.of_variables(alone, [variable])
         weights = effect.contrasts.weights[[effect.contrasts.labels.index(label)]]
         unadjusted += in_periods(label, periods, periods.contrasts(alone.rows(variable, weights)[0]))
     effect = replace(effect, unadjusted=unadjusted)

@@ -79,6 +79,11 @@ class Periods:
         regression = Regression(outcome, split, model.regression.rows[rows])
         return cls(cuts, changing, regression.fit(np.hstack([X, *later]), start[None])[0])
 
+    @classmethod
+    def of_variables(cls, model: Model, variables: Sequence[Variable]) -> "Periods":
+        """Let their slopes or levels change. Few periods have the events for a bend of their own."""
+        return cls.of(model, [Piece(each, model.simple_form(each)[0]) for each in variables])
+
     def test(self, places: IntArray) -> Test:
         """Wald's test that the coefficients at these places do not change, while the others may."""
         own, width = np.flatnonzero(np.isin(self.changing, places)), len(self.changing)

@@ -28,7 +28,7 @@ def forest(analysis: Analysis) -> str:
         "finding explains is its share of the findings' chi-square.",
     ]
     if data.subject:
-        text.append(f"The intervals allow for rows that share a {data.subject.names[0]}.")
+        text.append(f"The intervals allow for rows with the same {data.subject.names[0]}.")
     if data.treatment:
         first, *others = data.treatment.levels[0]
         arms = others[0] if len(others) == 1 else "an arm"

@@ -19,6 +19,7 @@ from knockbench.contract.results import Match
 
 ACROSS, UP = (62.0, 290.0), (150.0, 8.0)  # the ends of a panel's axes, in the units of plots.html
 _MOST_TICKS = 6
+_WIDEST = 4  # times the median interval of a forest plot
 _TICK_ROOM = 38  # characters that fit along a panel's axis
 _MOST_POINTS = 1500  # of a scatter plot
 _RATIO_LADDERS = ((1, 1.25, 1.5, 2, 3, 4, 6, 8), (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))
@@ -126,8 +127,10 @@ def effect_axis(values: Sequence[float] | FloatArray, is_ratio: bool, ends: tupl
 
 
 def forest(blocks: Sequence[Block], is_ratio: bool) -> Forest:
-    """The blocks on one axis that holds all their intervals."""
-    values = [end for block in blocks for row in block.rows if row.interval for end in row.interval]
+    """The blocks on one axis. An interval far wider than the rest runs off its ends."""
+    intervals = [row.interval for block in blocks for row in block.rows if row.interval]
+    widest = _WIDEST * np.median([each.high - each.low for each in intervals] or 0)
+    values = [end for each in intervals for end in (each if each.high - each.low <= widest else each[:1])]
     return Forest(blocks, effect_axis(values, is_ratio, (4, 96)) if values else Axis(-1, 1, (4, 96), []))
 
 
