@@ -13,14 +13,14 @@ from knockbench.arrays import FloatArray, IntArray
 from knockbench.compiled import kernel
 from knockbench.covariates.neighbours import nearest
 
-_SETTLING, _AVERAGED = 2, 4  # rounds; each shrinks the start's error by about the share that is missing
+_SETTLING, _AVERAGED = 2, 4  # rounds of regressions: those discarded, and those averaged
 _SWEEPS = 25  # for the means; enough for runs of gaps among neighbours with a correlation of 0.95
 _WORK = 4e9  # multiplications in a round, about half a second, which set the number of candidates
 _FEWEST_CANDIDATES, _MOST_CANDIDATES = 16, 100
 _MOST_FACTORS = 20  # principal components, which stand in for the many weak correlates
 _ROWS_PER_TERM = 4  # with fewer, a regression's own error outweighs what it explains
-# A larger table finds its factors and neighbours in a sample of its rows, and if few of its cells are
-# missing, it takes one round of each kind.
+# Past 20 million cells, factors and neighbours are found in a sample of at least 1,000 rows. If under 3% of
+# the cells are missing as well, there is one settling round and one averaged round.
 _LARGE, _FEWEST_SAMPLED, _FEW_GAPS = 20_000_000, 1000, 0.03
 
 
@@ -45,7 +45,8 @@ def conditional_means(
     # The predictors that all variables have: a constant, the strata, and the factors' scores.
     shared = np.vstack([known, loadings.T @ Z])
     loadings = np.hstack([np.zeros((q, len(known))), loadings])
-    # The squared t that admits a term. Neighbours are the best of q, so they pay Foster and George's price.
+    # The squared t statistic at which a term enters. A neighbour is the best of q columns, so it needs 2 log
+    # q, the risk inflation criterion of Foster and George (1994).
     price = np.repeat([0.0, 3.0, max(2 * np.log(q), 3.0)], [1, len(shared) - 1, neighbours.shape[1]])
 
     counts, rows = list(map(len, gaps)), np.concatenate(gaps)
@@ -124,7 +125,7 @@ def _refit(
 
 @kernel
 def _forward_selection(table: FloatArray, n: int, price: FloatArray, coef: FloatArray) -> float:
-    """Admit, one at a time, the terms that pay their price. Sets `coef`, and returns the residual spread.
+    """Add terms while one's squared t exceeds its `price`. Sets `coef`, and returns the residual SD.
 
     The response is the last row of `table`, and the constant the first. Few terms enter, so only their rows
     of the Cholesky factor of the inner products are formed.

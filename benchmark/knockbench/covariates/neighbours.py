@@ -1,8 +1,8 @@
 """Each column's most correlated columns, and clusters of them, with no p x p matrix.
 
-Very wide data get two short cuts, which can miss a weak neighbour but hardly ever a strong one. A pair is
-dropped if half of its product shows it to be weak. And beyond `ALL_PAIRS` columns only likely pairs are
-tried, so that the time grows in proportion to the columns.
+Very wide data get two short cuts, which can miss a weak neighbour but hardly ever a strong one. A pair's
+inner product is first summed over half of the coordinates, and completed only if that half is large. And
+beyond `ALL_PAIRS` columns only likely pairs are tried, so that the time grows in proportion to the columns.
 """
 
 from collections.abc import Iterator
@@ -17,8 +17,8 @@ from knockbench.data.ranks import row_order
 from knockbench.data.units import components
 
 ALL_PAIRS = 25_000  # more than a whole transcriptome
-_HALVED = (5000, 16)  # the columns, in all and for each row, from which half products save time
-_HALVED_ROWS = 256  # with fewer, half of a product says too little of the whole
+# Screening on half of the coordinates saves time if p > 5,000 and p > 16 n, and is reliable if n >= 256.
+_SCREEN_COLUMNS, _SCREEN_COLUMNS_PER_ROW, _SCREEN_ROWS = 5000, 16, 256
 _BLOCK = 512  # columns; a block of their products stays in the cache
 _ROUNDS = 16  # of sorting the columns by their closest pivot
 _MOST_PIVOTS = 256
@@ -29,7 +29,7 @@ class _Lists(NamedTuple):
 
     neighbour: IntArray  # (p, count)
     strength: FloatArray  # (p, count)
-    weakest: IntArray  # (p,): the place that is the next to be taken
+    weakest: IntArray  # (p,): the position of the weakest, which a stronger one replaces
 
 
 def nearest(columns: FloatArray, count: int) -> tuple[IntArray, FloatArray]:
@@ -40,12 +40,12 @@ def nearest(columns: FloatArray, count: int) -> tuple[IntArray, FloatArray]:
     p, n = columns.shape
     lists = _Lists(np.full((p, count), -1), np.full((p, count), -1, np.float32), np.zeros(p, np.int64))
     head, tail = np.ascontiguousarray(columns, dtype=np.float32), np.empty((p, 0), np.float32)
-    if n >= _HALVED_ROWS and p > max(_HALVED[0], _HALVED[1] * n):
-        # After a random rotation each half holds its share of a product, also if a few rows carry it all.
+    if n >= _SCREEN_ROWS and p > max(_SCREEN_COLUMNS, _SCREEN_COLUMNS_PER_ROW * n):
+        # A random rotation spreads each inner product evenly over the coordinates, even for sparse columns.
         rotation = np.linalg.qr(np.random.default_rng(0).standard_normal((n, n)))[0].astype(np.float32)
         half = 32 * round(n / 64)  # a loop over a multiple of 32 has no slow remainder
         head, tail = head @ rotation[:, half:], head @ rotation[:, :half]
-    # No product of unrelated columns is likely to pass this, if their lengths are alike.
+    # About the largest inner product that p independent columns of the median length would reach.
     chance = np.median(np.vecdot(columns, columns)) * np.sqrt(2 * np.log(p) / n)
     for rows, others, products in _compared(head, columns) if count else ():
         _keep_largest(products, tail, head.shape[1] / n, float(chance), rows, others, lists)
@@ -56,9 +56,8 @@ def nearest(columns: FloatArray, count: int) -> tuple[IntArray, FloatArray]:
 def _compared(head: FloatArray, columns: FloatArray) -> Iterator[tuple[IntArray, IntArray, FloatArray]]:
     """Pairs of blocks of the columns, and the products of their `head`."""
     p, every = len(head), np.arange(len(head))
-    reach = (
-        p if p <= ALL_PAIRS else 2 * _BLOCK
-    )  # those close in the file, as on a chromosome, are always tried
+    # Columns that are close in the file, as markers on a chromosome are, are always compared.
+    reach = p if p <= ALL_PAIRS else 2 * _BLOCK
     for top in range(0, p, _BLOCK):
         for left in range(top, min(top + reach, p), _BLOCK):
             one, other = slice(top, top + _BLOCK), slice(left, left + _BLOCK)
@@ -81,9 +80,10 @@ def _alike(columns: FloatArray) -> Iterator[IntArray]:
 
 @kernel
 def _bar(weakest: float, share: float, chance: float) -> float:
-    """What a product over a `share` of the coordinates must pass, to be completed.
+    """The least inner product over a `share` of the coordinates that is worth completing.
 
-    It must clearly beat a weakest neighbour that is there by `chance`, and only come near a real one.
+    If the column's `weakest` neighbour is below the level of `chance`, a pair must promise clearly more. If
+    it is a real neighbour, three quarters of it will do, since half of a sum is a noisy guide.
     """
     return weakest if share == 1 else share * min(1.4 * weakest, max(0.75 * weakest, chance))
 

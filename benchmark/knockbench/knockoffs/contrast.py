@@ -12,8 +12,8 @@ import numpy as np
 from knockbench.arrays import FloatArray, IntArray, Rng
 from knockbench.testing.thresholds import within
 
-_REHEARSALS = 400  # enough to tell apart splits whose yields differ by a few percent
-_REHEARSED = 600  # variables, the most promising
+_SIMULATIONS = 400  # enough to tell apart two rules whose expected discoveries differ by a few percent
+_SIMULATED_VARIABLES = 600  # those whose copies differ most; the others are hardly ever selected
 
 
 class Scores(NamedTuple):
@@ -36,20 +36,20 @@ def posterior_lead(chance: FloatArray, original: IntArray, fdr: float, offset: i
     """Scores from each copy's posterior chance of having an effect.
 
     The original wins if it ranks among the first few copies, and loses if among the last few. One winning
-    place suits a few strong signals; several suit many weak ones, which some copy often outranks. The split
-    that finds the most in rehearsals under the posterior is used.
+    rank suits a few strong signals; several suit many weak ones, which some copy often outranks. The numbers
+    of winning and losing ranks are those with the most true discoveries in simulations from the posterior.
     """
     blocks = len(chance)
     order = np.argsort(-chance, axis=0, kind="stable")
     ranked = np.take_along_axis(chance, order, axis=0) / np.maximum(chance.sum(axis=0), 1)
-    belief = ranked + np.maximum(1 - ranked.sum(axis=0), 0) / blocks  # that each place holds the original
+    belief = ranked + np.maximum(1 - ranked.sum(axis=0), 0) / blocks  # that the original has each rank
 
-    promising = np.argsort(ranked[-1] - ranked[0])[:_REHEARSED]
-    drawn = rng.random((_REHEARSALS, 1, len(promising)))
+    promising = np.argsort(ranked[-1] - ranked[0])[:_SIMULATED_VARIABLES]
+    drawn = rng.random((_SIMULATIONS, 1, len(promising)))
     places = (drawn > np.cumsum(belief[:-1, promising], axis=0)).sum(axis=1)
     real = (ranked / np.maximum(belief, 1e-300))[places, promising]
 
-    def found(split: tuple[int, int]) -> float:
+    def discoveries(split: tuple[int, int]) -> float:
         turn = np.argsort(-_size(belief[:, promising], *split))
         sign = _sign(places[:, turn], blocks, *split)
         passes = within(
@@ -58,7 +58,7 @@ def posterior_lead(chance: FloatArray, original: IntArray, fdr: float, offset: i
         return float(((real[:, turn] * (sign > 0)).cumsum(axis=1) * passes).max(axis=1).mean())
 
     splits = [(wins, losses) for wins in range(1, blocks // 2 + 1) for losses in {blocks - wins, blocks // 2}]
-    wins, losses = max(sorted(splits, key=lambda split: split[0] / split[1]), key=found)
+    wins, losses = max(sorted(splits, key=lambda split: split[0] / split[1]), key=discoveries)
     place = (order == original).argmax(axis=0)
     return Scores(_sign(place, blocks, wins, losses) * _size(belief, wins, losses) + 0.0, losses / wins)
 

@@ -20,7 +20,7 @@ from knockbench.models.score_tests import NOTABLE, ROUNDING, ScoreTests, check_s
 from knockbench.testing.p_values import BENJAMINI_HOCHBERG, CORRECTIONS, select_by_p_values
 
 _EVENTS_PER_TERM = 4  # with fewer, Wald tests are far too liberal
-# A variance inflated so much is that of an infinite coefficient, as when all carriers fall ill.
+# A variance inflation factor above this marks an infinite coefficient, as when all carriers fall ill.
 _DIVERGED = 1e4
 
 

@@ -20,8 +20,8 @@ from knockbench.knockoffs.tested import Tested, check_clusters, find_tested
 from knockbench.methods.knockoff_account import Rule, account
 from knockbench.testing import false_counts, thresholds
 
-MOST_COPIES = 4  # more are too like their original: with 80 weak signals, ten lose a third of the power
-MOST_CELLS = 52_000_000  # of the matrix of all copies, beyond which `copies="auto"` economises
+MOST_COPIES = 4  # each further knockoff must be closer to its original, which costs power
+MOST_CELLS = 52_000_000  # `copies="auto"` takes fewer, down to two, to keep all copies within this size
 _BYTES = 32  # for each cell of those copies, at the peak
 DRAWS_SHOWN = 5  # a report's stability then comes in steps of a fifth
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from knockbench.arrays import FloatArray, IntArray, Rng
 from knockbench.compiled import kernel
 
-BINS = 32  # cuts 3% of the rows apart, and few enough that scanning them costs less than a sort
+BINS = 32  # quantile bins of a column; with so few, scanning them for a split costs less than a sort
 _IN_BAG = 0.632  # the share of distinct rows in a bootstrap sample, 1 - 1/e
 _BATCH_CELLS = 10_000_000  # of one call to the kernel, a fraction of a second, so that Ctrl-C gets through
 _LANES = 32  # columns whose splits are scored side by side, which fills the vector registers

@@ -15,7 +15,7 @@ from knockbench.arrays import BoolArray, FloatArray
 from knockbench.data.blocks import column_blocks
 from knockbench.models.regression import Fit
 
-# A score with less skewness and kurtosis has a two-sided tail near 0.001 within a quarter of the normal one.
+# Below this skewness and excess kurtosis, a two-sided normal p-value near 0.001 is right to within 25%.
 _SKEWNESS, _KURTOSIS = 0.1, 0.05
 _STEEPEST = 200.0  # tilt of one row; its exponential must stay in range when squared
 _STEPS = 60  # of Newton's method or bisection, which alone would need about as many

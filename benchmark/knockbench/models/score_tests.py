@@ -13,7 +13,7 @@ from knockbench.errors import NotApplicable
 from knockbench.models.regression import Fit, regress, subject_sums
 from knockbench.models.saddlepoint import law_of
 
-ROUNDING = 1e-10  # a share of a column's variance that is taken for none
+ROUNDING = 1e-10  # a smaller share of a column's variance counts as zero
 NOTABLE = 1.5  # standard deviations; a smaller score has a p-value above 0.13, whose exact size is immaterial
 FEWEST_SUBJECTS = 10  # beyond the number of terms; with fewer, a variance between subjects is mostly noise
 
@@ -112,9 +112,9 @@ class ScoreTests:
         law, notable = law_of(fit), np.flatnonzero(np.abs(z) > NOTABLE)
         if fit.y.is_quadratic and law.is_smooth(self._largest_share):  # the usual case, and the rest is slow
             return z, np.zeros(len(z), bool)
-        # A Cox model leaves each term's level open, so the law's own variances must settle it.
+        # A Cox score ignores a constant added to a term, but the law does not, so centre with its variances.
         G, basis = terms[:, notable], self.basis
-        if fit.y.matched is not None:  # and a conditional likelihood leaves it open in each stratum
+        if fit.y.matched is not None:  # a conditional score ignores a constant in each stratum
             G, basis = (fit.y.matched.centred(each.T, law.cumulants[0]).T for each in (G, basis))
         weighted = basis.T * law.cumulants[0]
         G -= basis @ np.linalg.lstsq(weighted @ basis, weighted @ G)[0]

@@ -87,8 +87,7 @@ class HiddenMarkov:
     def _filtered_backward(self, codes: IntArray) -> Iterator[tuple[int, FloatArray]]:
         """Each position with its filtered law, from the last.
 
-        Only every sqrt(p)-th law is kept, and those between are computed again, so that many rows fit at
-        once.
+        Only every sqrt(p)-th law is kept, and those between are computed again, to save memory.
         """
         length = isqrt(len(codes))
         firsts = range(0, len(codes), length)

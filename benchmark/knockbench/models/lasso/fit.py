@@ -22,8 +22,8 @@ PENALTIES = 100  # on the grid, as in glmnet
 MOST_GRAM_COLUMNS = 1000  # beyond this, the folds' Gram matrices cost more than they save
 PATH_TOLERANCE = 2e-3  # of the penalty, for fits that are only cross-validated; far below a step of the grid
 FIT_TOLERANCE = 2e-6  # of the largest penalty, for coefficients that are returned; near single precision
-# The loss has turned once it is this many penalties and nats past its least. Smaller bumps occur by chance,
-# and the small penalties beyond cost most of a path's time.
+# Cross-validation stops 8 penalties after the least held-out loss, if the log likelihood has also fallen by
+# 4. Smaller rises occur by chance, and the small penalties beyond take most of a path's time.
 PATIENCE, RISE = 8, 4.0
 STRIDE = 0.75  # the least ratio of successive penalties on the way to one; it affects only the speed
 _UNSETTLED = "the lasso did not converge: the penalty may be too small"
