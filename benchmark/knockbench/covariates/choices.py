@@ -12,8 +12,12 @@ Choose = Callable[[FloatArray], IntArray]  # from weights (options, n) to one op
 
 def at_random(rng: Rng) -> Choose:
     """Choose each option with a chance in proportion to its weight."""
-    # The shares are above 0, so that no weight of 0 is chosen.
-    return lambda weights: _quantiles(np.ascontiguousarray(weights, float), 1 - rng.random(weights.shape[1]))
+
+    def choose(weights: FloatArray) -> IntArray:
+        shares = np.subtract(1, rng.random(weights.shape[1]))  # above 0, so no weight of 0 is chosen
+        return _quantiles(np.ascontiguousarray(weights, float), shares)
+
+    return choose
 
 
 @kernel

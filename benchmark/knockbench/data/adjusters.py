@@ -180,8 +180,8 @@ class _Search:
         best, most = candidates[found.argmax()], found.max()
         for j in self.curved:  # running sums, from the largest value down, give every step at once
             order = np.argsort(-self.adjust[:, j], kind="stable")
-            sums = (rows.T[order].cumsum(axis=0) for rows in (residuals, self.span))
-            found, x = evidence(*sums, self._squares_of_steps(order))[:-1], self.adjust[order, j]
+            scores, spanned = (rows.T[order].cumsum(axis=0) for rows in (residuals, self.span))
+            found, x = evidence(scores, spanned, self._squares_of_steps(order))[:-1], self.adjust[order, j]
             found[x[:-1] == x[1:]] = 0
             if found.max() > most:
                 knots = float(x[found.argmax()]), float(np.nextafter(x[0], np.inf))

@@ -98,16 +98,16 @@ class ConditionalBinary(_Conditional, Binary):
 
     def derivatives(self, eta: FloatArray, weights: FloatArray) -> Derivatives:
         eta, weights = np.broadcast_arrays(eta, weights)
-        stacked = (np.array(each, float, order="C").reshape(-1, len(self)) for each in (eta, weights))
-        loss, *rows = loss_and_residuals(*stacked, self.values, self.matched.order, self.matched.bounds)
+        etas, masks = (np.array(each, float, order="C").reshape(-1, len(self)) for each in (eta, weights))
+        loss, *rows = loss_and_residuals(etas, masks, self.values, self.matched.order, self.matched.bounds)
         return Derivatives(loss.reshape(eta.shape[:-1]), *(each.reshape(eta.shape) for each in rows))
 
     def hessian_root(self, eta: FloatArray, weights: FloatArray) -> HessianRoot:
         return _root_from_diagonal(self.derivatives(eta, weights).curvature, self.matched)
 
     def hessian_times(self, X: FloatArray, eta: FloatArray, weights: FloatArray) -> FloatArray:
-        arrays = (np.array(each, float, order="C") for each in (X, eta, weights))
-        return covariance_times(*arrays, self.values, self.matched.order, self.matched.bounds)
+        X, eta, weights = (np.array(each, float, order="C") for each in (X, eta, weights))
+        return covariance_times(X, eta, weights, self.values, self.matched.order, self.matched.bounds)
 
     def count_law(self, eta: FloatArray, weights: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Independent counts in which a centred score has the variance that it has given k cases in m rows.

@@ -80,7 +80,7 @@ class HorseshoeMethod(FromHorseshoe):
     def prepare(self, design: Design, fdr: float, rng: Rng) -> Selector:
         columns, source = model_columns(design)
         subject = design.subject
-        if subject is not None and not design.within(subject).any():
+        if subject is not None and not design.within(subject.astype(float)).any():
             subject = None  # the matched strata already hold each subject's intercept
         shrunk = np.arange(columns.shape[1]) < len(source)
         predictors = Predictors(columns, shrunk, groups=[] if subject is None else [subject])
@@ -91,10 +91,7 @@ class HorseshoeMethod(FromHorseshoe):
                 raise NotApplicable(
                     "cannot fit random intercepts to an outcome that is the same in all of a subject's rows"
                 )
-            if design.matched is None:
-                family = family_of(y)
-            else:
-                family = Conditional(y, regress(explained_basis(len(y), design.fixed), y).weights)
+            family = family_of(y) if design.matched is None else Conditional(y, _weights(design, y))
             posterior = sample(predictors, family, *self._settings(), rng)
             positive = posterior.positive[: len(source)]
             for variable in np.flatnonzero(levels > 1):
@@ -131,6 +128,17 @@ def family_of(y: Outcome) -> Family:
     if y.kind not in FAMILIES:
         raise NotApplicable(f"has no family for a {y.kind} outcome")
     return read_outcome(FAMILIES[y.kind], y)
+
+
+def _weights(design: Design, y: Outcome) -> FloatArray:
+    """The rows' quasi-likelihood weights: for counts, one over the overdispersion that screening allows."""
+    if not y.overdisperses:
+        return np.ones(len(y))
+    basis = explained_basis(len(y), design.fixed)
+    fit = regress(basis, y)
+    return np.minimum(
+        fit.weights * max(len(y) - basis.shape[1] - y.absorbed, 1) / max(fit.pearson, 1e-300), 1
+    )
 
 
 def has_converged(posterior: Posterior) -> bool:

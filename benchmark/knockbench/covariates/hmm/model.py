@@ -68,8 +68,8 @@ class HiddenMarkov:
         (p, n), states, dtype = codes.shape, self.shows.shape[2:], self.moves.dtype
         before = np.full((*states, n), 1 / np.prod(states), dtype) if before is None else before
         filtered = np.empty((p, *states, n), dtype) if out is None else out
-        tables = (each[first : first + p] for each in (self.moves, self.shows))
-        return filtered, passes.forward(before, np.ascontiguousarray(codes, np.int8), *tables, filtered)
+        moves, shows = (each[first : first + p] for each in (self.moves, self.shows))
+        return filtered, passes.forward(before, np.ascontiguousarray(codes, np.int8), moves, shows, filtered)
 
     def paths(self, codes: IntArray, choose: Choose) -> IntArray:
         """(p, strands, n): hidden states, drawn backward from their law given the codes (p, n)."""

@@ -55,7 +55,7 @@ class Conditional(Linked):
     def natural(self, extras: FloatArray) -> FloatArray:
         return np.exp(extras)
 
-    def _refuse(self, *_: Any) -> NoReturn:
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
         raise NotApplicable("a conditional likelihood has no baselines, and so makes no predictions")
 
     expected = simulate = log_likelihood = divergence = _refuse
