@@ -147,6 +147,17 @@ def test_close_correlates_are_joined_only_where_the_data_cannot_part_them(n, cou
     )
 
 
+def test_an_interval_allows_for_the_correlates_that_a_finding_stands_in_for(rng, explained):
+    x, parts = rng.standard_normal(300), rng.standard_normal((4, 300))
+    y = kb.Continuous(x / 2 + rng.standard_normal(300))
+    twin = explained([x + 0.4 * rng.standard_normal(300), x], y, [0]).effects[0]
+    assert twin.rival.name == "x1" and twin.main.shrunk.low < 0 < twin.main.plain.low
+    total = parts.sum(axis=0) + 0.2 * x
+    y = kb.Continuous(parts.sum(axis=0) / 2 + rng.standard_normal(300))
+    main = explained([total, *parts], y, [0]).effects[0].main
+    assert main.shrunk.low < 0 < main.plain.low
+
+
 def test_a_set_has_members_that_stand_in_for_one_another(rng, explained):
     x = rng.standard_normal((3, 300))
     y = kb.Continuous(x[0] + x[1] + rng.standard_normal(300))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from knockbench.analysis.allowance import beside_rivals, shrunk
+from knockbench.analysis.allowance import beside_rivals, evidence, shrunk
 from knockbench.analysis.comparisons import compare
 from knockbench.analysis.effects import Effect, effect_of, in_periods, with_periods
 from knockbench.analysis.findings import JOINED, MODULE, SET, Finding, findings_of, joined
@@ -113,7 +113,12 @@ def explain(sample: Sample, found: Selection, fdr: float, account: Account) -> E
     # A skewed variable had two chances to be found, one in each of its simple forms.
     searched = len(sample.names) * float(np.mean([len(each.simple) for each in [*held, *spare]] or 1))
     cut = selection_cut(max(len(findings), 1), searched, fdr)
-    done = {variable: shrunk(_completed(effect, determined), cut) for variable, effect in fitted.items()}
+    pair_cut = max(cut, selection_cut(1, len(sample.names) ** 2 / 2, fdr))
+    weak = {each: _explained(fitted[each]) for each in alone if evidence(fitted[each]) < cut + 1}
+    done = {
+        each: shrunk(_completed(effect, determined), cut, pair_cut, sum(weak.values()) - weak.get(each, 0))
+        for each, effect in fitted.items()
+    }
     done |= zip(alone, beside_rivals([done[each] for each in alone], spare, cut), strict=True)
     effects = {j: done[effect.variable] for j, effect in effects.items()}
     others = {variable: _completed(effect, determined) for variable, effect in others.items()}
@@ -164,13 +169,14 @@ def _room_for(
 
 def _fitting_residuals(regression: Regression, variables: Sequence[Variable]) -> Model:
     """A first model, on a scale that suits the outcome, without outlying rows, and with fitting errors."""
-    usual = usual_pieces(variables)
     both = [Piece(each, form) for each in variables for form in each.simple]
-    pieces = both if width(both) <= regression.room else usual
+    pieces = both if width(both) <= regression.room else usual_pieces(variables)
     regression = on_a_fitting_scale(regression, pieces)
     regression = regression.among(~outlying_rows(regression, pieces))
-    model = Model.of(regression, usual)
-    return Model.of(replace(regression, robust=True), usual, model) if has_unequal_variances(model) else model
+    model = Model.of(regression, pieces)
+    return (
+        Model.of(replace(regression, robust=True), pieces, model) if has_unequal_variances(model) else model
+    )
 
 
 def _hints(found: Selection, findings: Sequence[Finding], variables: Mapping[int, Variable]) -> Hints:

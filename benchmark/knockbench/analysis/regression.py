@@ -111,21 +111,26 @@ class Fitted(Coefficients):
             statistics.append(float(scores[at] @ np.linalg.solve(variance, scores[at])) / self.dispersion)
         return statistics
 
-    def beside_each(self, rows: FloatArray, added: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
-        """One Newton step to the fits that each have one of the columns `added` (n, a) as well.
+    def beside_each(
+        self, rows: FloatArray, added: FloatArray, on_added: FloatArray
+    ) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """One Newton step to the fits with one of the columns `added` (n, a) as well, and last with them all.
 
-        Returns the values and errors (m, a) of the contrasts `rows` (m, k), and the columns' statistics (a,).
+        Returns the values and errors (m, a + 1) of the contrasts `rows` (m, k), and how many standard errors
+        each value has moved. `on_added` (m, a) continues the contrasts over the new coefficients.
         """
         fit, (value, error, _) = self.fit, self.contrasts(rows)
         bent = fit.y.hessian_times(added, fit.eta, fit.weights)
         cross = self.design.T @ bent
         explained = self.inverse @ cross
-        variance = np.vecdot(added.T, bent.T) - np.vecdot(cross.T, explained.T) + _TRACE_OF_RIDGE
-        score, shared = added.T @ fit.at.residual, rows @ explained[: rows.shape[1]]
-        own = np.vecdot(rows @ self.inverse[: rows.shape[1], : rows.shape[1]], rows)
-        values = value[:, None] - self.unit * shared * score / variance
-        errors = error[:, None] * np.sqrt(1 + shared**2 / variance / own[:, None])
-        return values, errors, score / np.sqrt(variance * self.dispersion)
+        information = added.T @ bent - cross.T @ explained + _TRACE_OF_RIDGE * np.eye(added.shape[1])
+        score, shared = added.T @ fit.at.residual, rows @ explained[: rows.shape[1]] - on_added
+        alone, together = shared / information.diagonal(), np.linalg.solve(information, shared.T).T
+        shifts = np.column_stack([alone * score, together @ score])
+        more_variance = np.column_stack([alone * shared, np.vecdot(together, shared)]).clip(1e-300)
+        variance = np.vecdot(rows @ self.inverse[: rows.shape[1], : rows.shape[1]], rows)
+        errors = error[:, None] * np.sqrt(1 + more_variance / variance[:, None])
+        return value[:, None] - self.unit * shifts, errors, shifts / np.sqrt(more_variance * self.dispersion)
 
     def deletions(self, subject: IntArray | None) -> FloatArray:
         """About how far the k coefficients would fall without each row, or each subject (the dfbetas)."""
