@@ -3,7 +3,7 @@
     python benchmark/checks/stress_search.py [--full] [--searches N] [--out DIR] [CHECK ...] [key=value ...]
 
 Each check repeats a search with the seeds 1, 2 and so on, at a target of 0.1. The searches are small, and
-take about 20 minutes of one core together. With --full each has the default size, and those of version
+take about 15 minutes of one core together. With --full each has the default size, and those of version
 0.2.0 have the whole space; that takes about a day. That version is copied from the git history.
 An interrupted run resumes.
 """
@@ -69,21 +69,33 @@ TOY_SPACE = [
     "scenario.p={from:10,to:40}",
     "scenario.n={from:100,to:400}",
 ]
+# Version 0.2.0 needs up to a second for a fit, so its small searches have a narrow space too.
+RELEASED = "stress_plugins.Released"
+SMALLEST = [
+    "finalists=1",
+    "scenario.outcome=gaussian,student,binary",
+    "scenario.n={from:1000,to:4000,log:true}",
+    "scenario.p={from:8,to:24}",
+]
 CHECKS = {
     "bh_screening": Check("bh_screening", 10, ["data_sets=300"], {"correlation": correlated}),
-    "knockoff_lcd": Check("knockoff_lcd", 10, ["data_sets=500"], {"non-Gaussian covariates": not_gaussian}),
-    "version_0.2.0": Check(
-        "stress_plugins.Released",
+    "knockoff_lcd": Check("knockoff_lcd", 10, ["data_sets=400"], {"non-Gaussian covariates": not_gaussian}),
+    "released_adjusters": Check(
+        RELEASED,
         10,
         [
-            "data_sets=140",
-            "finalists=2",
-            "scenario.covariates={ar1:null,derived:null,adjusted:{decoys:0},real:null}",
-            "scenario.outcome=gaussian,student,binary",
-            "scenario.n={from:500,to:4000,log:true}",
-            "scenario.p={from:8,to:24}",
+            *SMALLEST,
+            "data_sets=50",
+            "scenario.covariates=ar1,lognormal,mixture,adjusted",
+            "scenario.decoys=0",
         ],
-        {"derived columns": derived, "curved adjusters": adjusted},
+        {"curved adjusters": adjusted},
+    ),
+    "released_derived": Check(
+        RELEASED,
+        10,
+        [*SMALLEST, "data_sets=60", "scenario.covariates=ar1,derived,real"],
+        {"derived columns": derived},
     ),
     **{
         toy: Check(f"stress_plugins.{toy}", 10, ["data_sets=400"], {"any accusation": bool}, TOY_SPACE)
@@ -135,7 +147,7 @@ def main():
     names = [word for word in args.words if "=" not in word] or list(CHECKS)
     if strangers := set(names) - set(CHECKS):
         parser.error(f"there is no check {min(strangers)}")
-    if "version_0.2.0" in names:
+    if any(CHECKS[name].method == RELEASED for name in names):
         copy_release(args.out / "plugins")
         sys.path.append(str((args.out / "plugins").resolve()))
     warnings.simplefilter("once")

@@ -14,4 +14,4 @@ scenarios:
   - {scenario: acic2017, name: heteroscedastic, label: Uneven noise, errors: heteroscedastic}
   - {scenario: acic2017, name: nonadditive, label: Not additive, errors: nonadditive}
 
-methods: [knockoff_consensus, knockoff_predictive, regression_bh]
+methods: [knockoff_consensus, knockoff_predictive]

@@ -1,6 +1,7 @@
 """A search space: its factors, and the scenario at each point of their unit cube."""
 
 import inspect
+import re
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -131,9 +132,8 @@ class Space:
         return bool(self._holders(factor.name, keys))
 
     def _holders(self, key: str, keys: Mapping[str, Any]) -> list[str]:
-        """The parts that take a key, which may name its part, as covariates.rho does."""
-        named, _, inner = key.rpartition(".")
-        return [part for part in PARTS if named in ("", part) and inner in self._part(part, keys[part])[1]]
+        """The parts that take a key."""
+        return [part for part in PARTS if key in self._part(part, keys[part])[1]]
 
     def _config(self, setting: Setting) -> dict[str, Any]:
         keys: dict[str, Any] = {}
@@ -141,9 +141,9 @@ class Space:
         for name, value in setting.items:
             keys = factors[name].keys(value) | keys
         config: dict[str, Any] = {part: deepcopy(self._part(part, keys[part])[0]) for part in PARTS}
-        for key in sorted(keys, key=lambda key: "." in key):
+        for key, value in keys.items():
             for part in self._holders(key, keys):
-                config[part][key.rpartition(".")[2]] = keys[key]
+                config[part][key] = value
         return config | {"amplitudes": [keys["amplitude"]]}
 
     def _part(self, kind: str, given: Any) -> tuple[dict[str, Any], set[str]]:
@@ -163,10 +163,9 @@ class Space:
             if not isinstance(factor, Choice):
                 raise InputError(f"{factor.name} takes the names of parts, not a range")
         for part in PARTS:
-            taken = {key for keys in options if part in keys for key in self._part(part, keys[part])[1]}
-            known |= taken | {f"{part}.{key}" for key in taken}
+            known |= {key for keys in options if part in keys for key in self._part(part, keys[part])[1]}
         for key in sorted({key for factor in self.factors for key in factor.names} - known):
-            raise unknown("key of the space", key, sorted(each for each in known if "." not in each))
+            raise unknown("key of the space", key, sorted(known))
 
 
 def read_changes(space: str | Path | Mapping[str, Any] | None) -> list[Change]:
@@ -183,7 +182,8 @@ def read_changes(space: str | Path | Mapping[str, Any] | None) -> list[Change]:
 
 
 def _name(typed: str) -> str:
-    name = typed.removeprefix("+")
+    """The factor that a user's key means: rho for +covariates.rho."""
+    name = re.sub(rf"^\+?(({'|'.join(PARTS)})\.)?", "", typed)
     return "amplitude" if name == "amplitudes" else name
 
 
