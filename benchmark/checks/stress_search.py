@@ -3,7 +3,7 @@
     python benchmark/checks/stress_search.py [--full] [--searches N] [--out DIR] [CHECK ...] [key=value ...]
 
 Each check repeats a search with the seeds 1, 2 and so on, at a target of 0.1. The searches are small, and
-take about 15 minutes of one core together. With --full each has the default size, and those of version
+take about 20 minutes of one core together. With --full each has the default size, and those of version
 0.2.0 have the whole space; that takes about a day. That version is copied from the git history.
 An interrupted run resumes.
 """
