@@ -35,7 +35,7 @@ def audit_study(
         Plant the signals in so many rows from a model of the covariates, in place of the table's own.
     """
     catalogue = Catalogue([config_dir] if config_dir else [])
-    study = {"name": "audit"} | catalogue.read("study", catalogue.find("study", "audit"))
+    study: dict[str, Any] = {"name": "audit"} | catalogue.read("study", catalogue.find("study", "audit"))
     planted = {} if y is None else _like(y)
     if rows is not None:
         check_count("--rows", rows, 10)

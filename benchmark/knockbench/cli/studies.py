@@ -57,7 +57,7 @@ def add_commands(commands: Any) -> None:
 
 
 def run(
-    study: str,
+    study: str | Mapping[str, Any],
     overrides: Sequence[str],
     config_dir: str | None = None,
     dry_run: bool = False,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from knockbench.arrays import FloatArray
-from knockbench.config.specs import StudySpec
+from knockbench.config.specs import Point, StudySpec
 from knockbench.errors import InputError
 from knockbench.search.space import Setting, Space
 from knockbench.study.running.plan import Plan, make_plan
@@ -74,7 +74,8 @@ class Trials:
     def _plan(self, counts: Mapping[Setting, int]) -> Plan:
         """A cell for each setting, with a seed of its own that no study has, the confirmation included."""
         first, keys = self.study.points[0], Keys()
-        points, planned = [], {}
+        points: list[Point] = []
+        planned = {}
         for setting, count in counts.items():
             scenario = replace(self.space.scenario(setting), name=str(len(points)))
             seed = int(digest("search", first.seed, keys.of(scenario), scenario.amplitudes)[:15], 16)

@@ -144,7 +144,7 @@ class LogNormal(Correlated):
         place = np.arange(self.p)
         return Design(
             np.exp(self._chain(rng).X),
-            covariance=lambda: np.e * np.expm1(float(self.rho) ** abs(place[:, None] - place)),
+            covariance=lambda: np.exp(1) * np.expm1(float(self.rho) ** abs(place[:, None] - place)),
         )
 
 

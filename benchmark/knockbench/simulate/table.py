@@ -15,8 +15,11 @@ from knockbench.simulate.data import Sample
 from knockbench.simulate.public import some
 from knockbench.tables.dataset import Covariates, Dataset, Request, load_covariates, load_dataset
 
-READING = ("id", "drop", "transpose", "header_row", "missing", "decimal", "transform")
-READING += ("keep", "where", "names_from", "values_from", "schema")
+# The keys that are options of `select` under the same name.
+READING = (
+    *("id", "drop", "keep", "where", "transpose", "header_row", "missing", "decimal", "transform"),
+    *("names_from", "values_from", "schema"),
+)
 
 
 @dataclass(frozen=True)
@@ -123,7 +126,7 @@ class TableWithOutcome(Table):
 
     @cached_property
     def _data(self) -> Dataset:
-        options = self._options | {"outcome_file": self.outcome_file} | self.response
+        options: dict[str, Any] = self._options | {"outcome_file": self.outcome_file} | self.response
         return load_dataset(Request(self.path, **options))
 
     @cached_property
