@@ -141,7 +141,10 @@ def main():
     parser.add_argument("--only", default="", help="part of the names of the cases to run")
     args = parser.parse_args()
     method = load_method(args.method).build()
-    print("| Case | n x p | Findings | Coverage (SE) | Ordinary | Overstatement | Ordinary | Width |")
+    print(
+        "| Case | n x p | Findings | Coverage (SE) | Ordinary coverage | Overstatement | "
+        "Ordinary overstatement | Width |"
+    )
     print("|---|---|---|---|---|---|---|---|")
     for number, (name, case) in enumerate(CASES.items()):
         if args.only not in name:

@@ -24,6 +24,7 @@ def shrunk(effect: Effect, cut: float, pair_cut: float, overfit: float) -> Effec
     The main one shrinks as an estimate with so much evidence would, and the others by the same factor.
 
     `overfit` is the chi-square that other findings may owe to chance. It makes the model look more precise.
+    For classes, `_inflation` alone was found to cover that.
     """
     main, factor, own = effect.main, 1.0, None
     if main.plain is not None and main.z:
@@ -33,7 +34,8 @@ def shrunk(effect: Effect, cut: float, pair_cut: float, overfit: float) -> Effec
         error = np.sign(main.z) * (main.plain.high - main.plain.value) / Z_95
         middle, inner, outer = (error * (each - z) for each in given_selection(z, 1, cut))
         factor, value = max(1 + middle / main.plain.value, 0), main.plain.value
-        wider = np.sqrt(1 + overfit / effect.model.regression.y.informative_rows()[0])
+        y = effect.model.regression.y
+        wider = 1.0 if y.is_classes else np.sqrt(1 + overfit / y.informative_rows()[0])
         limits = value * (1 - _inflation(effect.model)) + wider * inner, value + wider * outer
         own = Interval(factor * value, min(limits), max(limits))
 

@@ -134,7 +134,7 @@ class Cohort:
     """The rows behind one curve."""
 
     label: str
-    level: int  # its place among the panel's levels
+    level: int  # its place among the panel's levels, or among the arms if there are none
     arm: int
     follow_up: FollowUp
     censored: FloatArray  # the times at which its patients were censored
@@ -154,5 +154,8 @@ def cohorts(follow_up: FollowUp, variable: Variable | None, arms: Variable | Non
         for arm, (arm_label, in_arm) in enumerate(by_arm):
             if (rows := in_level & in_arm & first).any():
                 label = ", ".join(filter(None, [level_label, arm_label and f"arm {arm_label}"])) or "all"
-                found.append(Cohort(label, level, arm, follow_up.take(rows), follow_up.time[rows & censored]))
+                colour = arm if variable is None else level
+                found.append(
+                    Cohort(label, colour, arm, follow_up.take(rows), follow_up.time[rows & censored])
+                )
     return found

@@ -54,7 +54,7 @@ def estimates(analysis: Analysis) -> str:
     ]
     if any(not each.measured.all() for each in analysis.explanation.model.variables):
         text.append("It uses every row, with missing values filled in as for the selection.")
-    if data.treatment:
+    if data.treatment and analysis.explanation.findings:
         text.append("The findings' rows are their links to the outcome over all arms together.")
     return " ".join(text)
 

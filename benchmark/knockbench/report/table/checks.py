@@ -51,6 +51,7 @@ def model_checks(analysis: Analysis) -> list[Check]:
     """The checks of the conventional model."""
     explanation, y = analysis.explanation, analysis.data.response.outcome
     checks = [_shapes(analysis), _products(analysis), _collinearity(analysis), _influence(analysis)]
+    checks = [check for check in checks if check.failed or explanation.findings]
     if y.is_timed:
         checks.insert(0, _hazards(analysis))
     if y.is_quadratic:

@@ -113,7 +113,10 @@ class Measure:
             return differences(interval)
         ratios = [self.number(value) for value in interval]
         decimals = int(np.clip(_decimals(ratios[2] - ratios[1]) - (ratios[2] - ratios[1] > 0.04), 2, 6))
-        return [f"{each:.{decimals}f}" if 0.1 <= each < 10 else short_number(each) for each in ratios]
+        return [
+            f"{each:.{decimals}f}" if 0.1 <= each < 10 else short_number(each, 2 + (each > 1))
+            for each in ratios
+        ]
 
     def text(self, interval: Interval | None, z: float) -> str:
         """An estimate with its interval, or why there is none."""

@@ -173,15 +173,15 @@ def survival_panel(title: str, cohorts: Sequence[Cohort], rising: bool, x_title:
         bands.append(
             Mark(
                 line(x, y, np.append(across, across[::-1]), np.append(low, high[::-1])),
-                f"shade shade-{each.level}",
+                f"shade shade-{each.level % 4}",
             )
         )
-        style = f"line level-{each.level} dash-{(each.arm if by_arm else each.level) % 4}"
+        style = f"line level-{each.level % 4} dash-{(each.arm if by_arm else each.level) % 4}"
         lines.append(Mark(line(x, y, *steps(grid, follow_up.incidence_at(grid))), style))
         censored = grid[np.unique(np.searchsorted(grid, each.censored))]
         heights = follow_up.incidence_at(censored) if rising else 1 - follow_up.incidence_at(censored)
         marks = "".join(f"M{point}m0,-3v6" for point in _points(x, y, censored, heights))
-        lines.append(Mark(marks, f"censored level-{each.level}"))
+        lines.append(Mark(marks, f"censored level-{each.level % 4}"))
         at_risk = np.where(ticks > start, follow_up.at_risk(ticks), np.sum(follow_up.entry <= start))
         keys.append(Key(each.label, style, at_risk.tolist()))
     y_title = "Cumulative incidence" if rising else "Share without the event"

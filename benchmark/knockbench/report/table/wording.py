@@ -68,7 +68,7 @@ def title(analysis: Analysis) -> str:
         return f"The table predicts {subject}, but no variable could be singled out"
     if tentative := len(analysis.explanation.findings):
         return f"No firm finding for {subject}, and {tentative:,} tentative"
-    return f"No variable was selected for {subject}"
+    return f"No variable was {'found to change' if sample.treatment else 'selected for'} {subject}"
 
 
 def whole_table(analysis: Analysis) -> str:
