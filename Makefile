@@ -2,13 +2,14 @@
 PYTHON ?= python3
 VENV ?= .venv
 ARGS ?=
-DATA ?=
-FOLDER = $(if $(DATA),"scenario.folder='$(DATA)'")
+# The folder of the real data sets that no package has. Without it, they are downloaded.
+DATA ?= $(KNOCKBENCH_DATA)
+export KNOCKBENCH_DATA := $(DATA)
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
 .PHONY: figure1 figure-a1 talk horseshoe leaderboard published real agreement prefilter samplers clinical
-.PHONY: results docs melanoma install test lint speed
+.PHONY: rivals ablation results docs melanoma install test checks lint speed
 
 figure1: $(VENV)/.base
 	$(BIN)/knockbench run $@ $(ARGS)
@@ -22,12 +23,19 @@ published: $(VENV)/.rivals
 	$(BIN)/knockbench run ipss_nonlinear $(ARGS)
 	$(BIN)/python examples/published.py
 
-# DATA is the folder of the data sets that no package has. Without it, their scenarios are skipped.
 real: $(VENV)/.rivals $(VENV)/.real
-	$(BIN)/knockbench run real_covariates $(FOLDER) $(if $(ARGS),,name=real_covariates) $(ARGS)
+	$(BIN)/knockbench run real_covariates $(ARGS)
+	$(BIN)/knockbench run real_rivals $(ARGS)
+	$(BIN)/knockbench run real_outcomes $(ARGS)
 
 agreement: $(VENV)/.real
-	$(BIN)/knockbench run real_covariates $(FOLDER) methods=knockoff_consensus 'metrics=[agreement]' replications=20 name=real_agreement $(ARGS)
+	$(BIN)/knockbench run real_agreement $(ARGS)
+
+rivals: $(VENV)/.rivals $(VENV)/.real $(VENV)/.peers
+	$(BIN)/knockbench run slow_rivals $(ARGS)
+
+ablation: $(VENV)/.real
+	$(BIN)/knockbench run $@ $(ARGS)
 
 clinical: $(VENV)/.base
 	$(BIN)/knockbench run clinical_designs $(ARGS)
@@ -38,10 +46,12 @@ samplers: $(VENV)/.deep
 prefilter: $(VENV)/.base
 	$(BIN)/knockbench run examples/prefilter/prefilter.yaml $(ARGS)
 
-# Every committed file of results/ and plots/. The rivals' rows also need knockpy, and R with susieR.
+# Every committed file of results/ and plots/. The rivals' rows also need R with susieR.
+# Keep real before agreement, which reuses its results.
 results: $(VENV)/.peers
-	$(if $(DATA),,$(error Give the folder of the data sets, as in: make results DATA=FOLDER))
-	$(MAKE) figure1 figure-a1 talk horseshoe prefilter samplers clinical published real agreement leaderboard
+	$(BIN)/knockbench run figure1 replications=40 name=figure1
+	$(BIN)/knockbench run figure_a1 replications=40 name=figure_a1
+	$(MAKE) talk horseshoe prefilter samplers clinical published real agreement leaderboard rivals ablation
 	$(MAKE) docs
 
 docs: $(VENV)/.base
@@ -66,6 +76,11 @@ install: $(VENV)/.base
 
 test: $(VENV)/.dev
 	$(BIN)/python -m pytest -q -n 2 $(ARGS)
+
+# The Monte Carlo checks that are too long for the tests.
+checks: $(VENV)/.dev $(VENV)/.deep
+	$(BIN)/python -m pytest -q benchmark/checks $(ARGS)
+	$(BIN)/python benchmark/checks/conditioning.py
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
