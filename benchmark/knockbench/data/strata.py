@@ -26,7 +26,7 @@ class Strata:
         """Each stratum's sum of `values` (..., n), with shape (..., strata)."""
         return np.add.reduceat(values.take(self.order, axis=-1), self.bounds[:-1], axis=-1)
 
-    def largest(self, values: FloatArray) -> FloatArray:
+    def largest(self, values: np.ndarray) -> np.ndarray:
         """Each stratum's largest of `values` (..., n), with shape (..., strata)."""
         return np.maximum.reduceat(values.take(self.order, axis=-1), self.bounds[:-1], axis=-1)
 

@@ -12,11 +12,14 @@ from scipy import sparse
 from knockbench.arrays import FloatArray, IntArray, Rng
 from knockbench.compiled import kernel
 from knockbench.covariates.neighbours import nearest
+from knockbench.data.strata import Strata
 
 _NEIGHBOURS = 64  # candidate parents; forward selection costs their square
 _TREE_EDGES = 250_000  # in a larger graph, each variable offers the spanning tree only its strongest edges
 _TALL = 4  # rows per variable, from which a root of the Gram matrix is quicker to work with
 _LEAST_VARIANCE = 1e-6  # keeps the precision finite when variables are collinear
+
+Sparse = tuple[IntArray, IntArray, FloatArray]  # where each row starts, the columns and the entries
 
 
 class Search:
@@ -156,37 +159,120 @@ def impute(
     rng: Rng,
 ) -> None:
     """Redraw the `loose` latent variables within their bounds, each given all the others."""
+    _impute(latent, residuals, _precision(root), loose, lower, upper, rng)
+
+
+def impute_matched(
+    latent: FloatArray,
+    residuals: FloatArray,
+    root: sparse.csr_array,
+    parents: IntArray,
+    strata: Strata,
+    loose: IntArray,
+    lower: FloatArray,
+    upper: FloatArray,
+    rng: Rng,
+) -> None:
+    """As `impute`, where `residuals` and `root` are those within matched `strata`.
+
+    The strata's means get a graph of their own, on the same `parents`. Were they free, those of strata whose
+    rows all tie would drift without bound.
+    """
+    sizes = strata.sizes
+    means = strata.sums(latent) / sizes - latent.mean(axis=1, keepdims=True)
+    # A mean varies by the stratum's own effect, and by the error that its few rows leave.
+    error = np.vecdot(residuals, residuals)[:, None] / (sizes.sum() - len(strata)) / sizes
+    effect = np.mean(means**2 - error, axis=1, keepdims=True).clip(_LEAST_VARIANCE)
+    scale = (effect + error) ** -0.5
+    means *= scale
+    between = _precision(fit_root(means, parents[:, : len(strata) // 5].copy(), len(strata)))
+    within, slope = _precision(root), scale / sizes
+    _impute_matched(latent, residuals, within, means, between, slope, strata.codes, loose, lower, upper, rng)
+
+
+def _precision(root: sparse.csr_array) -> Sparse:
     precision = (root.T @ root).tocsr()
-    starts, others = precision.indptr.astype(np.int64), precision.indices.astype(np.int64)
-    _impute(latent, residuals, starts, others, precision.data, loose, lower, upper, rng)
+    return precision.indptr.astype(np.int64), precision.indices.astype(np.int64), precision.data
 
 
 @kernel
 def _impute(
     latent: FloatArray,
     residuals: FloatArray,
-    starts: IntArray,
-    others: IntArray,
-    entries: FloatArray,
+    precision: Sparse,
     loose: IntArray,
     lower: FloatArray,
     upper: FloatArray,
     rng: Rng,
 ) -> None:
-    n = latent.shape[1]
     for row, j in enumerate(loose):
-        pull, own = np.zeros(n), 0.0
-        for place in range(starts[j], starts[j + 1]):
-            if others[place] == j:
-                own = entries[place]
-            for i in range(n):
-                pull[i] += entries[place] * residuals[others[place], i]
-        spread = own**-0.5
-        for i in range(n):
-            # One slice-sampling step, which needs no normal quantiles and is safe far out in a tail.
-            centre = latent[j, i] - pull[i] / own
-            reach = spread * np.sqrt(pull[i] ** 2 / own + 2 * rng.standard_exponential())
-            low, high = max(lower[row, i], centre - reach), min(upper[row, i], centre + reach)
-            change = low + rng.random() * (high - low) - latent[j, i]
+        pull, own = _pull(precision, residuals, j)
+        for i in range(len(pull)):
+            height, place = rng.standard_exponential(), rng.random()
+            change = _slice_step(latent[j, i], pull[i], own, lower[row, i], upper[row, i], height, place)
             latent[j, i] += change
             residuals[j, i] += change
+
+
+@kernel
+def _impute_matched(
+    latent: FloatArray,
+    residuals: FloatArray,
+    within: Sparse,
+    means: FloatArray,
+    between: Sparse,
+    slope: FloatArray,
+    codes: IntArray,
+    loose: IntArray,
+    lower: FloatArray,
+    upper: FloatArray,
+    rng: Rng,
+) -> None:
+    """A change of 1 in variable j of a row moves its stratum's standardised mean by `slope[j, stratum]`."""
+    sizes = np.bincount(codes)
+    for row, j in enumerate(loose):
+        pull, own = _pull(within, residuals, j)
+        mean_pull, mean_own = _pull(between, means, j)
+        moved = np.zeros(len(sizes))  # the sum of the changes so far in each stratum
+        for i, s in enumerate(codes):
+            coupling = mean_own * slope[j, s] ** 2 - own / sizes[s]  # between any two rows of the stratum
+            gradient = pull[i] + slope[j, s] * mean_pull[s] + coupling * moved[s]
+            height, place = rng.standard_exponential(), rng.random()
+            change = _slice_step(
+                latent[j, i], gradient, own + coupling, lower[row, i], upper[row, i], height, place
+            )
+            latent[j, i] += change
+            residuals[j, i] += change
+            moved[s] += change
+        for i, s in enumerate(codes):
+            residuals[j, i] -= moved[s] / sizes[s]
+        for s in range(len(sizes)):
+            means[j, s] += slope[j, s] * moved[s]
+
+
+@kernel
+def _pull(precision: Sparse, variables: FloatArray, j: int) -> tuple[FloatArray, float]:
+    """Row j of the precision matrix times `variables`, and that row's diagonal entry."""
+    starts, others, entries = precision
+    pull, own = np.zeros(variables.shape[1]), 0.0
+    for place in range(starts[j], starts[j + 1]):
+        if others[place] == j:
+            own = entries[place]
+        for i in range(len(pull)):
+            pull[i] += entries[place] * variables[others[place], i]
+    return pull, own
+
+
+@kernel
+def _slice_step(
+    value: float, pull: float, own: float, lower: float, upper: float, height: float, place: float
+) -> float:
+    """The change of a bounded normal `value` with precision `own`, whose log density has the slope -`pull`.
+
+    One step of slice sampling needs no normal quantiles, and is safe far out in a tail. `height` is an
+    exponential draw, and `place` a uniform one.
+    """
+    centre = value - pull / own
+    reach = np.sqrt((pull**2 / own + 2 * height) / own)
+    low, high = max(lower, centre - reach), min(upper, centre + reach)
+    return low + place * (high - low) - value

@@ -13,6 +13,7 @@ from knockbench.contract.protocols import CovariateModel, Draw, FittedCovariates
 from knockbench.covariates.copula import graph
 from knockbench.covariates.copula.factors import find_factors
 from knockbench.covariates.copula.margins import Copula
+from knockbench.covariates.copula.matched import Contrasts
 from knockbench.covariates.copula.resampling import Resampler
 from knockbench.covariates.copula.rows import less, residuals_of, row_root, row_variance, shared_share
 from knockbench.covariates.copula.sparse_knockoffs import SparseKnockoffs
@@ -32,7 +33,8 @@ _UNEVEN_COLUMNS, _UNEVEN_SPREAD = 100, 0.2
 class FactorGraphSampler(CovariateModel):
     """Knockoffs for numeric, tied, binary and categorical columns, with no p x p matrix.
 
-    Each knockoff is a rearrangement of its original's values.
+    Each knockoff is a rearrangement of its original's values. In matched strata, it keeps each stratum's mean
+    of the latent variable.
 
     Parameters
     ----------
@@ -64,18 +66,17 @@ class CopulaFit(FittedCovariates):
         self, copula: Copula, groups: IntArray | None, rows: Design, count: int | str, rng: Rng
     ) -> None:
         self.copula, self.subject = copula, rows.subject
+        self.matched, self.contrasts = rows.matched, Contrasts(rows.matched)
         n, given = copula.n, rows.fixed
         if given is None:
             given = np.empty((n, 0))
         else:  # the latent variables are normal scores, so a covariate may act on them through its own
-            given = np.hstack([given, normal_scores(*rank_range(given.T)).T])
-        self.basis = explained_basis(n, given)
-        search = _search(copula, self.basis)
-        factors = find_factors(search, count, rng)
+            given = np.hstack([given, rows.within(normal_scores(*rank_range(given.T)).T)])
+        search = self._search(given, rows.absorbed)
+        factors = self.contrasts.rows(find_factors(search, count, rng).T).T
         if factors.size:
             del search  # its memory serves the next
-            self.basis = explained_basis(n, np.hstack([given, factors]))
-            search = _search(copula, self.basis)
+            search = self._search(np.hstack([given, factors]), rows.absorbed)
         self.parents, self.root = search.fit(dense=factors.size > 0)
         # With few variables a statistic can fit all their effects, and adjusting would only lose information.
         self._factors = factors if len(copula.source) > n else None
@@ -90,28 +91,31 @@ class CopulaFit(FittedCovariates):
         """This also draws the latent values that ties hide."""
         latent, residuals, root = self._imputed(rng)
         knockoffs = SparseKnockoffs(root, self.group, copies, rng)
-        latent, innovations = latent.astype(np.float32), (root @ residuals).astype(np.float32)
-        (q, n), subject = latent.shape, self.subject
+        (q, n), subject, contrasts = latent.shape, self.subject, self.contrasts
+        latent, innovations = latent.astype(np.float32), contrasts.of((root @ residuals).astype(np.float32))
         variance = row_variance(innovations, self.basis)
         mixing = row_root(innovations, self.basis, variance) if subject is None else np.sqrt(variance)
-        shared = 0 if subject is None else shared_share(innovations, subject)
+        shared = 0 if subject is None else shared_share(contrasts.rows(innovations), subject, len(self.basis))
         # Where samples differ in spread, ranks leave an extreme one far from normal, so it keeps its values.
         uneven = q >= _UNEVEN_COLUMNS and variance.std() > _UNEVEN_SPREAD
         row_values = np.sort(latent, axis=0) if uneven else None
+        matching, values = self._matching_columns()
 
         def draw(rng: Rng) -> FloatArray:
-            noise = rng.standard_normal((copies, q, n), np.float32)
+            noise = rng.standard_normal((copies, *innovations.shape), np.float32)
             for own in noise:
                 if subject is not None:
-                    common = rng.standard_normal((q, subject.max() + 1))[:, subject]
+                    common = contrasts.of(rng.standard_normal((q, subject.max() + 1))[:, subject])
                     own[:] = np.sqrt(shared) * common + np.sqrt(1 - shared) * own
                 own[:] = less(own @ mixing if mixing.ndim == 2 else own * mixing, self.basis)
             drawn = np.empty((copies, self.copula.p, n))
             for out, departure in zip(drawn, knockoffs.departures(innovations, noise), strict=True):
-                moved = np.add(latent, departure, out=departure)
+                moved = contrasts.rows(departure)
+                moved += latent
                 if row_values is not None:
                     np.put_along_axis(moved, np.argsort(moved, axis=0), row_values, axis=0)
                 out[:] = self.copula.observe(moved)
+                out[matching] = values
             return drawn.transpose(0, 2, 1)
 
         return draw
@@ -140,29 +144,48 @@ class CopulaFit(FittedCovariates):
 
     @cached_property
     def _resampler(self) -> Resampler:
-        return Resampler(self.copula, self.root, self.group, self.basis, self.subject)
+        return Resampler(self.copula, self.root, self.group, self._row_basis, self.subject)
 
     def _imputed(self, rng: Rng) -> tuple[FloatArray, FloatArray, sparse.csr_array]:
         """The latent values with a draw of those that ties hide, their residuals and root (stochastic EM).
 
         Scores alone understate how strongly tied columns depend on the others.
         """
-        latent, basis, root = self.copula.scores().astype(float), self.basis, self.root
+        latent, root = self.copula.scores().astype(float), self.root
         loose, lower, upper = self.copula.bounds()
         if not len(loose):
-            return latent, less(latent, basis), root
+            return latent, self._residuals(latent), root
         latent[loose] = ndtri(rng.uniform(ndtr(lower), ndtr(upper)).clip(1e-12, 1 - 1e-12))
-        residuals = less(latent, basis)
+        residuals = self._residuals(latent)
         for _ in range(np.clip(_IMPUTED_CELLS // latent.size, *_IMPUTATIONS)):
-            graph.impute(latent, residuals, root, loose, lower, upper, rng)
-            residuals = less(latent, basis)
-            root = graph.fit_root(residuals, self.parents, len(basis) - basis.shape[1])
+            if self.matched is None:
+                graph.impute(latent, residuals, root, loose, lower, upper, rng)
+            else:
+                graph.impute_matched(
+                    latent, residuals, root, self.parents, self.matched, loose, lower, upper, rng
+                )
+            residuals = self._residuals(latent)
+            root = graph.fit_root(self.contrasts.of(residuals), self.parents, self.freedom)
         return latent, residuals, root
 
+    def _residuals(self, latent: FloatArray) -> FloatArray:
+        """`latent` (q, n) less its fit on the basis and on any matched strata."""
+        return self.contrasts.rows(less(self.contrasts.of(latent), self.basis))
 
-def _search(copula: Copula, basis: FloatArray) -> graph.Search:
-    """The search for a graph of the residuals on `basis`."""
-    n, terms = basis.shape
-    if n - terms < 3:
-        raise NotApplicable(f"{n} rows are too few for knockoffs given {terms - 1} other terms")
-    return graph.Search(residuals_of(copula, basis), n - terms)
+    def _matching_columns(self) -> tuple[IntArray, FloatArray]:
+        """The columns that vary within no matched stratum, and their values. Each is its own knockoff."""
+        coded, columns = self.copula.coded, np.empty(0, np.int64)
+        if self.matched is not None:
+            largest = self.matched.spread(self.matched.largest(coded.code))
+            columns = np.flatnonzero((coded.code == largest).all(axis=1))
+        return columns, coded.value[coded.start[columns, None] + coded.code[columns]]
+
+    def _search(self, given: FloatArray, absorbed: int) -> graph.Search:
+        """Make `given` (n, any) the basis, and start the search for a graph of the residuals on it."""
+        n = self.copula.n
+        self._row_basis = explained_basis(n, given)
+        terms = self._row_basis.shape[1] + absorbed
+        self.basis, self.freedom = self.contrasts.of(self._row_basis.T).T, n - terms
+        if self.freedom < 3:
+            raise NotApplicable(f"{n} rows are too few for knockoffs given {terms - 1} other terms")
+        return graph.Search(residuals_of(self.copula, self.contrasts, self.basis), self.freedom)

@@ -10,6 +10,7 @@ from scipy import sparse
 from knockbench.arrays import FloatArray, IntArray, Rng
 from knockbench.compiled import kernel
 from knockbench.covariates.copula.margins import Copula
+from knockbench.covariates.copula.matched import Contrasts
 from knockbench.covariates.copula.rows import less, residuals_of, row_variance, subject_means
 from knockbench.covariates.copula.sparse_knockoffs import conditional_roots
 from knockbench.data.blocks import column_blocks
@@ -42,7 +43,7 @@ class Resampler:
     ) -> None:
         self.copula, self.basis, self.subject = copula, basis, subject
         # One matrix holds the residuals, then the innovations, and then the errors.
-        self.error = error = residuals_of(copula, basis)
+        self.error = error = residuals_of(copula, Contrasts(None), basis)
         _multiply(root, error)
         self.spread = np.sqrt(row_variance(error, basis), dtype=np.float32).clip(0.1)
         given_rest = conditional_roots(root, group)

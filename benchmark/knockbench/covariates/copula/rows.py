@@ -4,6 +4,7 @@ import numpy as np
 
 from knockbench.arrays import FloatArray, IntArray
 from knockbench.covariates.copula.margins import Copula
+from knockbench.covariates.copula.matched import Contrasts
 from knockbench.data.blocks import column_blocks
 
 
@@ -14,11 +15,11 @@ def less(variables: FloatArray, basis: FloatArray) -> FloatArray:
     return np.subtract(variables, fitted, out=fitted)
 
 
-def residuals_of(copula: Copula, basis: FloatArray) -> FloatArray:
-    """Those of a copula's scores, (q, n) in single precision."""
-    residuals = np.empty((len(copula.source), copula.n), np.float32)
+def residuals_of(copula: Copula, contrasts: Contrasts, basis: FloatArray) -> FloatArray:
+    """Those of the contrasts of a copula's scores, (q, any) in single precision."""
+    residuals = np.empty((len(copula.source), len(basis)), np.float32)
     for part in column_blocks(copula.n, len(residuals)):
-        residuals[part] = less(copula.scores(part), basis)
+        residuals[part] = less(contrasts.of(copula.scores(part)), basis)
     return residuals
 
 
@@ -56,8 +57,11 @@ def subject_means(variables: FloatArray, subject: IntArray) -> FloatArray:
     return np.add.reduceat(variables[:, order], np.cumsum(sizes) - sizes, axis=1) / sizes
 
 
-def shared_share(variables: FloatArray, subject: IntArray) -> FloatArray:
-    """The share (q, 1) of each centred variable's variance that the rows of a subject have in common."""
+def shared_share(variables: FloatArray, subject: IntArray, freedom: int) -> FloatArray:
+    """The share (q, 1) of each centred variable's variance that the rows of a subject have in common.
+
+    `freedom` is the number of rows, less the matched strata within which the variables are centred.
+    """
     within = variables - subject_means(variables, subject)[:, subject]
     own = np.vecdot(within, within) / (len(subject) - subject.max() - 1)
-    return (1 - own / np.maximum(np.mean(variables**2, axis=1), 1e-12)).clip(0, 1)[:, None]
+    return (1 - own / np.maximum(np.sum(variables**2, axis=1) / freedom, 1e-12)).clip(0, 1)[:, None]
