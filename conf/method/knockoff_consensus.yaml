@@ -1,7 +1,7 @@
-description: "The default: a Bayesian sparse model in which every variable must beat knockoffs of itself"
+description: "The default: a Bayesian sparse model proposes variables, and their knockoffs check each one"
 label: Consensus knockoffs
 _target_: knockbench.ConsensusMethod
 draws: auto
-copies: auto
 sweeps: 120
 clusters: null
+without: []

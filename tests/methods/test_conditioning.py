@@ -87,6 +87,7 @@ def test_small_strata_are_conditioned_on_or_refused(name, kind, rng):
     refuses = (
         not y.needs <= build(name).takes
         or name == "horseshoe_projection"
+        or (name in ("knockoff_consensus", "knockoff_adaptive", "spike_slab") and kind == "multiclass")
         or (name == "knockoff_fixed_x" and kind != "continuous")
     )
     if refuses:

@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse
+from threadpoolctl import threadpool_limits
 
 import knockbench as kb
-from knockbench.methods.consensus import genuine
 
 
 def chain(rng, n, p, rho):
@@ -16,17 +15,11 @@ def chain(rng, n, p, rho):
     return X
 
 
-def test_effects_on_knockoffs_discount_those_on_originals():
-    active = sparse.csr_array(np.array([[1, 1, 0, 0, 0, 0, 0, 0, 0], [1, 1, 0, 0, 0, 1, 0, 0, 0]], bool))
-    assert genuine(active, 2).toarray().tolist() == [[1, 1, 0], [0.75, 0.75, 0]]
-
-
 def test_one_strong_signal_is_reported_alone_at_a_strict_target(rng):
     X = chain(rng, 200, 50, 0.5)
     found = kb.select(X, X[:, 7] + rng.standard_normal(200), fdr=0.01)
     assert found.selected.tolist() == [7]
     assert found.least_fdr[7] <= 0.01 < np.delete(found.least_fdr, 7).min()
-    # One draw alone can meet a lucky knockoff, which is enough to miss so strict a target.
     assert found.details["stability"][7] > 0.5
 
 
@@ -99,7 +92,7 @@ def test_an_outcome_with_awkward_noise_does_not_fill_the_list(kind, rng):
     for seed in range(12):
         X = chain(rng, 400, 40, 0.6)
         y = AWKWARD[kind](X[:, ::10].sum(axis=1) / 2, rng)
-        selected = kb.select(X, y, 0.1, seed, draws=1, copies=3, sweeps=48).selected
+        selected = kb.select(X, y, 0.1, seed, draws=1, sweeps=48).selected
         fdp.append(np.sum(selected % 10 > 0) / max(len(selected), 1))
         found += np.sum(selected % 10 == 0)
     assert np.mean(fdp) < 0.1 + 2.5 * 0.15 / np.sqrt(12)
@@ -149,11 +142,83 @@ def test_the_settings_of_the_manual_work(rng):
     found = kb.select(X, y, fdr=0.1, draws=2, groups=np.arange(12) // 3)
     assert found.details["draws"] == 2
     assert [each.tolist() for each in found.findings] == [[0, 1, 2]]
-    with pytest.raises(kb.InputError, match="GB of memory"):
-        kb.select(X, y, copies=10**9)
+    with pytest.raises(kb.InputError, match="unknown rule 'lnik'; did you mean 'link'"):
+        kb.select(X, y, without=["lnik"])
 
 
 def test_every_seed_finds_bilirubin(real_data):
     table = pd.read_csv(real_data / "clinical" / "pbc.csv")
     X, y = table.loc[:, "trt":], kb.Survival(table["time"], table["status"] == 2)
     assert all("bili" in kb.select(X, y, 0.1, seed, draws=3).names for seed in range(4))
+
+
+def test_a_noisy_function_of_true_variables_takes_in_the_model_but_not_the_check(rng):
+    X = rng.standard_normal((3000, 12))
+    X[:, 2] = np.maximum(X[:, 0], X[:, 1]) + 0.2 * rng.standard_normal(3000)
+    y = np.maximum(X[:, 0], X[:, 1]) + X[:, 3] + 0.5 * rng.standard_normal(3000)
+    assert 2 in kb.select(X, y, fdr=0.1, method="spike_slab").selected
+    found = kb.select(X, y, fdr=0.1)
+    assert found.selected.tolist() == [0, 1, 3]
+    assert found.p_values[2] > 0.01 > found.p_values[[0, 1, 3]].max()
+
+
+def test_that_function_is_found_where_it_is_the_cause(rng):
+    X = rng.standard_normal((3000, 12))
+    X[:, 2] = np.maximum(X[:, 0], X[:, 1]) + 0.2 * rng.standard_normal(3000)
+    assert kb.select(X, X[:, 2] + 0.5 * rng.standard_normal(3000), fdr=0.1).selected.tolist() == [2]
+
+
+def test_a_measurement_in_two_units_is_one_set(rng):
+    X = np.round(100 + 20 * rng.standard_normal((3000, 6)))
+    X[:, 1] = np.round(X[:, 0] / 18.016, 2)
+    y = np.exp(X[:, 0] / 30) + X[:, 4] / 5 + 3 * rng.standard_normal(3000)
+    assert [each.tolist() for each in kb.select(X, y, fdr=0.1).findings] == [[4], [0, 1]]
+
+
+def test_a_module_whose_members_cannot_be_told_apart_is_one_set(rng):
+    factor = rng.standard_normal(200)
+    X = rng.standard_normal((200, 100))
+    X[:, :40] = factor[:, None] + 0.15 * X[:, :40]
+    (module,) = kb.select(X, 0.5 * X[:, 0] + rng.standard_normal(200), fdr=0.1).findings
+    assert len(module) > 10
+    assert module.max() < 40
+
+
+def test_the_table_as_a_whole_is_tested_when_nothing_is_located(rng):
+    X = rng.standard_normal((150, 30)) @ rng.standard_normal((30, 300)) + 6 * rng.standard_normal((150, 300))
+    dense = X.sum(axis=1) / X.sum(axis=1).std()
+    assert kb.select(X, dense + rng.standard_normal(150), fdr=0.01).table_p_value < 0.02
+    noise = [kb.select(X[:, :20], rng.standard_normal(150), 0.01, draws=1).table_p_value for _ in range(30)]
+    assert np.mean(noise) == pytest.approx(0.5, abs=3 * np.sqrt(1 / 12 / 30))
+
+
+def test_a_seed_gives_the_same_result_on_one_thread_and_on_two(rng):
+    X = chain(rng, 1200, 150, 0.6)
+    y = X[:, ::10].sum(axis=1) / 8 + rng.standard_normal(1200)
+    scores = []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            scores.append(kb.select(X, y, fdr=0.1, draws=1).scores)
+    np.testing.assert_array_equal(*scores)
+
+
+@pytest.mark.parametrize("kind", ["binary", "survival", "continuous", "count"])
+def test_matched_pairs_are_compared_within_each_pair(kind, rng):
+    pair, baseline = np.arange(600) // 2, rng.standard_normal(300).repeat(2)
+    X = rng.standard_normal((600, 12)) + baseline[:, None]
+    eta = X[:, 0] - X[:, 1] + 2 * baseline
+    y = {
+        "binary": lambda: (
+            1 * ((eta + rng.gumbel(size=600)).reshape(300, 2).argmax(1)[pair] == np.arange(600) % 2)
+        ),
+        "survival": lambda: kb.Survival(rng.exponential(np.exp(-eta)), rng.random(600) < 0.8),
+        "continuous": lambda: eta + rng.standard_normal(600),
+        "count": lambda: kb.Count(rng.poisson(np.exp(1 + eta / 3))),
+    }[kind]()
+    assert kb.select(X, y, fdr=0.05, strata=pair).selected.tolist() == [0, 1]
+
+
+def test_a_change_of_the_outcomes_scale_is_said(rng):
+    X = rng.standard_normal((400, 8))
+    found = kb.select(X, np.maximum(X[:, 0] + rng.standard_normal(400) - 2, 0), fdr=0.1)
+    assert "ordered classes" in found.remarks[0]

@@ -2,49 +2,78 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import sparse
+from scipy import integrate, sparse, stats
 
-from knockbench.testing.posterior import find_sets, least_fdr
+from knockbench.testing.posterior import PROXY_PRIOR, Check, Checked, bayes_fdr
+from knockbench.testing.sets import credible_sets
 
-CHANCES = st.lists(st.floats(0, 1), min_size=1, max_size=30).map(np.array)
-
-
-def by_posterior(chance):
-    return least_fdr(chance, np.zeros(len(chance)), np.empty((0, len(chance))))
+PROBABILITIES = st.lists(st.floats(0, 1), min_size=1, max_size=30).map(np.array)
 
 
-@given(CHANCES, st.floats(0.01, 0.5))
-def test_a_lists_mean_doubt_is_within_the_target_and_every_member_has_evidence(chance, fdr):
-    listed = by_posterior(chance) <= fdr
+def check(unit, log_e, own_share=0.1):
+    return Check(unit, log_e, 0.5, -log_e, -log_e, 0.0, 2.0, own_share, frozenset(), frozenset())
+
+
+@given(PROBABILITIES, st.floats(0.01, 0.5))
+def test_a_lists_mean_doubt_is_within_the_target_and_every_member_has_evidence(inclusion, fdr):
+    listed = bayes_fdr(inclusion) <= fdr
     if listed.any():
-        assert np.mean(1 - chance[listed]) <= fdr + 1e-12
-        assert chance[listed].min() >= (1 - fdr) ** 4 - 1e-12
-        assert chance[listed].min() > chance[~listed].max(initial=-1)
+        assert np.mean(1 - inclusion[listed]) <= fdr + 1e-12
+        assert inclusion[listed].min() >= (1 - fdr) ** 4 - 1e-12
+        assert inclusion[listed].min() > inclusion[~listed].max(initial=-1)
 
 
 def test_sure_findings_are_not_padded():
-    chance = np.array([1.0] * 30 + [0.8, 0.3, 0.01])
-    assert np.flatnonzero(by_posterior(chance) > 0.1).tolist() == [31, 32]
+    inclusion = np.array([1.0] * 30 + [0.8, 0.3, 0.01])
+    assert np.flatnonzero(bayes_fdr(inclusion) > 0.1).tolist() == [31, 32]
 
 
-def test_trusted_knockoffs_count_the_errors(rng):
-    """Under the tail P(odds > t) = 0.001 / t, 1,000 knockoffs pass odds of 1 once, and 1.4 is the margin."""
-    copy_odds = 0.001 / rng.random((200, 1000))
-    chance = np.append(np.full(6, 0.5), np.zeros(994))
-    assert least_fdr(chance, np.ones(1000), copy_odds)[0] == pytest.approx(1.4 / 6, rel=0.2)
-    assert least_fdr(chance, np.ones(1000), 3 * copy_odds)[0] == pytest.approx(4.2 / 6, rel=0.2)
-    assert least_fdr(chance, np.ones(1000), copy_odds, 2.8)[0] == pytest.approx(2.8 / 6, rel=0.2)
-    assert least_fdr(chance, np.zeros(1000), copy_odds)[0] == 0.5
+def test_the_probability_of_a_genuine_effect_agrees_with_quadrature():
+    inclusion, e = np.array([0.9, 0.6]), np.array([5.0, 0.2])
+
+    def weight(share, first):
+        each = 1 - inclusion + inclusion * (1 - share + share / e)
+        return (
+            stats.beta.pdf(share, *PROXY_PRIOR) * each[1] * (inclusion[0] * (1 - share) if first else each[0])
+        )
+
+    exact = integrate.quad(weight, 0, 1, (True,))[0] / integrate.quad(weight, 0, 1, (False,))[0]
+    checked = Checked.of([check(j, np.log(e[j])) for j in range(2)], inclusion)
+    assert checked.genuine()[0] == pytest.approx(exact, abs=1e-3)
+
+
+def test_an_undecided_check_is_judged_by_how_the_others_fared():
+    def undecided(log_e):
+        return Checked.of([check(0, 0.0), *(check(j, log_e) for j in range(1, 21))], np.ones(21)).genuine()[0]
+
+    assert undecided(10) > 0.8
+    assert undecided(-4) < 0.2
+
+
+def test_the_unchecked_variables_count_against_a_list():
+    checked = Checked.of([check(j, 20.0, own_share=1) for j in range(5)], np.ones(5))
+    assert checked.least_fdr(lambda odds: np.ones(len(odds))) == pytest.approx(1 / 5, abs=0.01)
+
+
+def sets_of(draws, scores, free=True, plural=False, credits=None):
+    free, plural = (np.broadcast_to(each, len(scores)) for each in (free, plural))
+    draws = sparse.csc_array(np.column_stack(draws))
+    return [
+        each.tolist() for each in credible_sets(draws, free, plural, scores.__getitem__, credits or {}, 0.9)
+    ]
 
 
 def test_a_set_joins_alike_units_that_share_an_effect(rng):
     scores = rng.standard_normal((5, 400))
     scores[1] = scores[0]
     first = np.arange(100) < 55
-    draws = sparse.csc_array(np.column_stack([first, ~first, first, ~first, np.ones(100)]).astype(float))
-    free, plural = np.ones(5, bool), np.arange(5) == 4
-    assert [each.tolist() for each in find_sets(draws, free, plural, scores.__getitem__, 0.1)] == [
-        [4],
-        [0, 1],
-    ]
-    assert not find_sets(draws, np.arange(5) != 1, ~free, scores.__getitem__, 0.1)
+    draws = [first, ~first, first, ~first, np.ones(100, bool)]
+    assert sets_of(draws, scores, plural=np.arange(5) == 4) == [[4], [0, 1]]
+    assert not sets_of(draws, scores, free=np.arange(5) != 1)
+
+
+def test_a_possible_proxy_is_reported_with_its_parents(rng):
+    scores, never = rng.standard_normal((3, 400)), np.zeros(100, bool)
+    credits = {0: {frozenset(): 0.4, frozenset({1, 2}): 0.99}}
+    assert sets_of([~never, never, never], scores, credits=credits) == [[0, 1, 2]]
+    assert not sets_of([~never, never, never], scores, free=np.arange(3) < 2, credits=credits)

@@ -89,7 +89,7 @@ class Method(Plugin, Protocol):
     def account(self, found: Selection, fdr: float) -> Account:
         """The words of a report on `found`."""
         target = f", at a target FDR of {fdr:g}" if self.targets_fdr else ""
-        texts = {}
+        texts: dict[str, Any] = {}
         if found.p_values is not None:
             least = np.nanmin(found.p_values, initial=1)
             texts["scores"] = "Scores are -log10 p."

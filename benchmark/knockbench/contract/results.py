@@ -138,6 +138,8 @@ class Account:
         Whether the target had any effect.
     conditional : bool
         Whether each variable was tested given all the others.
+    probabilities : bool
+        Whether each score is the probability that the variable matters.
     scores, stability : str
         What the scores mean, and what the stability does.
     nothing : str
@@ -153,3 +155,4 @@ class Account:
     scores: str = ""
     stability: str = ""
     nothing: str = "No variable had enough evidence for this method to keep it."
+    probabilities: bool = False

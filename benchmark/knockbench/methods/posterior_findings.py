@@ -1,69 +1,66 @@
-"""From posterior draws of which units matter to a `Selection` of all the columns."""
+"""From a fit of the additive model, and a verdict on its units, to a `Selection` of all the columns."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Mapping
 
 import numpy as np
-from scipy import sparse
 
-from knockbench.arrays import FloatArray, IntArray
+from knockbench.arrays import BoolArray, FloatArray, IntArray, Rng
 from knockbench.contract.results import Selection
+from knockbench.data.coded import Coded
+from knockbench.data.design import Design
 from knockbench.knockoffs.tested import Tested
 from knockbench.models.additive.columns import Columns
-from knockbench.testing.posterior import MARGIN, find_sets, least_fdr
+from knockbench.models.additive.model import AdditiveModel, Posterior
+from knockbench.models.additive.settings import Settings
+from knockbench.models.additive.summaries import remarks, table_p_value, terms
+from knockbench.testing.sets import Credit, credible_sets
 
 
-@dataclass(frozen=True)
-class Evidence:
-    """What one chain says of the units."""
-
-    draws: sparse.csr_array  # (sweeps, units): the chance that each matters, given the model at that sweep
-    copy_odds: FloatArray  # (copies, units): as `least_fdr` takes them
-
-    @cached_property
-    def chance(self) -> FloatArray:
-        return self.draws.mean(axis=0)
+def additive_model(design: Design, tested: Tested, settings: Settings, rng: Rng) -> AdditiveModel:
+    """The model of the tested columns."""
+    columns = Columns.of(Coded.of(design.X, tested.units.kept), tested.categorical, tested.unit)
+    return AdditiveModel(columns, design, settings, rng)
 
 
-@dataclass(frozen=True)
-class Rule:
-    """How the knockoffs' count of errors weighs, as `least_fdr` takes it."""
-
-    trust: FloatArray  # (units,)
-    margin: float = MARGIN
-
-    def pooled(self, chains: Sequence[Evidence]) -> tuple[FloatArray, FloatArray]:
-        """Each unit's chance, with every chain counting alike, and the smallest target that selects it."""
-        chance = np.mean([chain.chance for chain in chains], axis=0)
-        copy_odds = np.vstack([chain.copy_odds for chain in chains])
-        return chance, least_fdr(chance, self.trust, copy_odds, self.margin)
+def duplicated(tested: Tested) -> BoolArray:
+    """The units that stand for several equal columns. Each can only be reported as a set."""
+    sizes = np.bincount(tested.units.label[tested.units.label >= 0])
+    return (sizes > 1) & (tested.labels is None)
 
 
 def posterior_findings(
-    chains: Sequence[Evidence], rule: Rule, tested: Tested, columns: Columns, fdr: float
+    model: AdditiveModel,
+    posterior: Posterior,
+    tested: Tested,
+    scores: FloatArray,
+    least: FloatArray,
+    credits: Mapping[int, Credit],
+    fdr: float,
+    rng: Rng,
 ) -> Selection:
-    """The single findings and the sets."""
-    units = tested.units
-    chance, least = rule.pooled(chains)
-    stability = np.mean([rule.pooled([chain])[1] <= fdr for chain in chains], axis=0)
+    """The units whose `least` target is within `fdr`, and credible sets of the others."""
+    units, columns, plural = tested.units, model.columns, duplicated(tested)
+    least = np.where(plural, 1.0, least)
     sets: list[IntArray] = []
     if tested.labels is None:
-        # Exact duplicates cannot be told apart, so they are only ever found as a set.
-        plural = np.bincount(units.label[units.label >= 0]) > 1
-        if plural.any():
-            alone = [replace(chain, draws=chain.draws.multiply(~plural).tocsr()) for chain in chains]
-            least = rule.pooled(alone)[1]
-        sweeps = max(chain.draws.shape[0] for chain in chains)
-        evenly = [chain.draws[np.arange(sweeps) % chain.draws.shape[0]] for chain in chains]
         first = np.unique(columns.unit, return_index=True)[1]
-        draws = sparse.vstack(evenly, format="csc")
-        sets = find_sets(draws, least > fdr, plural, lambda some: columns.score(first[some]), fdr)
+        draws = posterior.active.tocsc()
+        sets = credible_sets(
+            draws, least > fdr, plural, lambda some: columns.score(first[some]), credits, 1 - fdr
+        )
+    by_chain = [chain.active(columns, posterior.tested).mean(axis=0) for chain in posterior.chains]
+    stability = np.mean([own > 0.5 for own in by_chain], axis=0)
+    located = bool(sets) or bool(np.any(least <= fdr))
     return Selection(
         np.flatnonzero(units.spread(least <= fdr)),
-        units.spread(chance),
+        units.spread(scores),
+        {"draws": len(posterior.chains), "inclusion": units.spread(posterior.inclusion)},
         sets=[np.flatnonzero(np.isin(units.label, members)) for members in sets],
         groups=tested.labels,
         least_fdr=np.where(units.label < 0, 1.0, units.spread(least)),
         stability=units.spread(stability),
+        terms=terms(model, posterior, units.kept[columns.source], tested.whole.categorical),
+        table_p_value=None if located else table_p_value(model, posterior.scale.outcome, rng),
+        remarks=remarks(posterior),
+        converged=posterior.converged,
     )

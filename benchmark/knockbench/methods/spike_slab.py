@@ -1,21 +1,18 @@
 """Selection by a spike-and-slab posterior alone, with no knockoffs."""
 
-from dataclasses import dataclass
-
-import numpy as np
+from dataclasses import dataclass, replace
 
 from knockbench.arrays import Rng
-from knockbench.checks import check_count
 from knockbench.contract.protocols import Method, Selector
-from knockbench.contract.results import Selection
-from knockbench.data.coded import Coded
+from knockbench.contract.results import Account, Selection
 from knockbench.data.design import Design
 from knockbench.data.outcomes import Outcome
 from knockbench.knockoffs.tested import find_tested
-from knockbench.methods.posterior_findings import Evidence, Rule, posterior_findings
-from knockbench.models.additive.columns import Columns
-from knockbench.models.additive.model import TAKES, AdditiveModel, Rows
-from knockbench.testing.posterior import NEWTON
+from knockbench.methods.posterior_findings import additive_model, duplicated, posterior_findings
+from knockbench.models.additive.model import TAKES
+from knockbench.models.additive.settings import Settings
+from knockbench.models.additive.threads import one_thread
+from knockbench.testing.posterior import NEWTON, bayes_fdr
 
 
 @dataclass(frozen=True)
@@ -41,17 +38,20 @@ class SpikeSlabMethod(Method):
     conditional = True
 
     def __post_init__(self) -> None:
-        check_count("chains", self.chains)
-        check_count("sweeps", self.sweeps, least=5)
+        Settings(chains=self.chains, sweeps=self.sweeps)
 
     def prepare(self, design: Design, fdr: float, rng: Rng) -> Selector:
-        tested = find_tested(design, None, self)
-        columns = Columns.of(Coded.of(design.X, tested.units.kept), tested.categorical, tested.unit)
-        model = AdditiveModel(columns, Rows.of(design, columns, rng), known=False)
+        with one_thread():
+            tested = find_tested(design, None, self)
+            model = additive_model(design, tested, Settings(chains=self.chains, sweeps=self.sweeps), rng)
 
         def select(y: Outcome, fdr: float, rng: Rng) -> Selection:
-            found = [model.sample(y, self.sweeps, own) for own in rng.spawn(self.chains)]
-            chains = [Evidence(each.active.astype(float), np.empty((0, columns.units))) for each in found]
-            return posterior_findings(chains, Rule(np.zeros(columns.units)), tested, columns, fdr)
+            with one_thread():
+                posterior = model.fit(y, rng)
+                least = bayes_fdr(posterior.inclusion * ~duplicated(tested))
+                return posterior_findings(model, posterior, tested, posterior.inclusion, least, {}, fdr, rng)
 
         return select
+
+    def account(self, found: Selection, fdr: float) -> Account:
+        return replace(Method.account(self, found, fdr), probabilities=True)

@@ -2,4 +2,6 @@
 
 PUBLIC = {
     "HorseshoeRegression": "horseshoe.estimator",
+    "Prior": "additive.prior",
+    "SpikeSlabRegression": "additive.estimator",
 }

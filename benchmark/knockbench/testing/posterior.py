@@ -1,114 +1,128 @@
-"""From posterior chances to findings: single units, and small sets of which at least one matters."""
+"""From inclusion probabilities, and from their checks, to a list with an estimated FDR."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+from scipy.special import logit, ndtr, softmax
 
-from knockbench.arrays import BoolArray, FloatArray, IntArray
+from knockbench.arrays import FloatArray, IntArray
+from knockbench.testing.sets import Credit
 
 NEWTON = "Newton, Noueiry, Sarkar and Ahlquist (2004), Biostatistics"
-LARGEST_SET = 10  # a larger one tells a reader little
-_SURE = 1e-3  # a chain of a few hundred sweeps cannot show a smaller doubt
-# The knockoffs' count is too low by 1.1 to 1.6 times in simulations: the search leaves some out, their
-# products go uncounted, and a short mean of odds is usually too low.
-MARGIN = 1.4
-CLASS_MARGIN = 2.8  # for unordered classes, where each knockoff has an effect to search for in each class
-_OWN_POWER = 4  # at a target of 0.1 this asks for 2 to 1, so that twins which share an effect form a set
-_TAIL = 30  # knockoffs; their tail's index is then known to a fifth
-_ALIKE = 0.5  # the least correlation of a set's first member with each other one
-_MEMBER = 0.02  # the least that a member adds to its set's chance
+SURE = 0.998  # a few hundred sweeps cannot show a higher inclusion probability
+PROXY_PRIOR = (4.0, 2.0)  # the beta prior of the share of the model's variables that are mere proxies
 
 
-def least_fdr(
-    chance: FloatArray, trust: FloatArray, copy_odds: FloatArray, margin: float = MARGIN
-) -> FloatArray:
-    """The smallest target at which each unit is selected; 1 if there is none.
+class Check(NamedTuple):
+    """How one unit fared against its knockoffs."""
 
-    The lists are those of the units with the highest chances. A unit adds to a list's expected false
-    discoveries in two ways: by 1 - chance if it is listed (Newton et al. 2004), and by how often its
-    knockoffs have odds that would list them. `trust` weighs the second against the first.
+    unit: int
+    log_e_value: float  # against the null hypothesis, if the unit's regression on the others is right
+    p_value: float  # likewise
+    log_proxy: float  # the log Bayes factor for a proxy of other units, against an effect of its own
+    log_proxy_of_model: float  # the same, for a proxy of the model's other units alone
+    fluke: float  # what jackknife variances add to the odds that it has no effect
+    noncentrality: float  # mu, such that a knockoff's log e-value is N(-mu^2 / 2, mu^2)
+    own_share: float  # of its variance, that the other units do not explain
+    parents: frozenset[int]  # the units that explain the rest
+    new_parents: frozenset[int]  # those of them that the model lacks
 
-    Such a rule alone would pad sure findings with hopeless ones. So at the target q a unit also needs a
-    chance of its own of (1 - q)^4, or down to (1 - q)^8 as its knockoffs are trusted.
 
-    Parameters
-    ----------
-    chance, trust : arrays of shape (units,), from 0 to 1
-    copy_odds : array of shape (copies, units)
-        The posterior odds that each knockoff would have in its original's place.
-    margin : float
-        The factor on the knockoffs' count.
+@dataclass(frozen=True)
+class Checked:
+    """The checked units' probabilities of a genuine effect. The share of proxies is learned from them all."""
+
+    checks: Sequence[Check]
+    inclusion: FloatArray  # (units,)
+    proxy_share: FloatArray  # a grid
+    weight: FloatArray  # the posterior on that grid
+
+    @classmethod
+    def of(cls, checks: Sequence[Check], inclusion: FloatArray) -> "Checked":
+        share, (a, b) = (np.arange(100) + 0.5) / 100, PROXY_PRIOR
+        prior = cls(checks, inclusion, share, share ** (a - 1) * (1 - share) ** (b - 1))
+        log_likelihood = np.log(sum(prior._hypotheses(prior.field("log_proxy")))).sum(axis=1)
+        return cls(checks, inclusion, share, softmax(np.log(prior.weight) + log_likelihood))
+
+    @property
+    def units(self) -> IntArray:
+        return self.field("unit").astype(np.intp)
+
+    def field(self, name: str) -> FloatArray:
+        """One of the checks' numbers, for each checked unit."""
+        return np.array([getattr(check, name) for check in self.checks], float)
+
+    def genuine(self) -> FloatArray:
+        """Each checked unit's probability of a genuine effect."""
+        none, genuine, proxy = self._hypotheses(self.field("log_proxy"))
+        return self.weight @ (genuine / (none + genuine + proxy))
+
+    def credits(self) -> dict[int, Credit]:
+        """Each checked unit's probability that a set with it is true, given that the model has it."""
+        fluke = self.inclusion[self.units] * self.field("fluke")
+        given_active = []
+        for log_proxy in (
+            self.field("log_proxy"),
+            self.field("log_proxy_of_model"),
+            np.full(len(fluke), -np.inf),
+        ):
+            _, genuine, proxy = self._hypotheses(log_proxy)
+            given_active.append(self.weight @ (genuine / (genuine + proxy + fluke)))
+        return {
+            check.unit: {frozenset(): alone, check.new_parents: with_new, check.parents: with_all}
+            for check, alone, with_new, with_all in zip(self.checks, *given_active, strict=True)
+        }
+
+    def _hypotheses(self, log_proxy: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """The weights (grid, checked) of no effect, a genuine effect, and a proxy."""
+        inclusion, share = np.minimum(self.inclusion[self.units], SURE), self.proxy_share[:, None]
+        none = (1 - inclusion + inclusion * self.field("fluke")) * np.ones_like(share)
+        return none, inclusion * (1 - share), inclusion * share * np.exp(log_proxy.clip(-30, 30))
+
+    def least_fdr(self, noise_count: Callable[[FloatArray], FloatArray]) -> FloatArray:
+        """The smallest target at which each checked unit is selected.
+
+        For the list of units whose odds of a genuine effect reach t, the expected false discoveries are
+
+            V(t) = sum_j P(j is null) P(a knockoff of j would reach t).
+
+        A knockoff renews only a unit's own share s, so V(t) is at least the list's sum of (1 - s) P(null).
+        `noise_count` gives the sum over the unchecked units, for the model's log odds.
+        """
+        genuine, own_share = self.genuine().clip(1e-15, SURE), self.field("own_share")
+        if not len(genuine):
+            return genuine
+        odds, mu = logit(genuine), self.field("noncentrality") + 1e-3
+        bar = odds[:, None]
+        reaches = ndtr(-((bar - odds + self.field("log_e_value")) / mu + mu / 2))
+        unchecked = noise_count(odds - np.log(1 - self.weight @ self.proxy_share))
+        by_knockoffs = reaches @ (1 - genuine) + unchecked
+        by_posterior = (odds >= bar) @ ((1 - own_share) * (1 - genuine))
+        false = np.maximum(by_knockoffs, by_posterior)
+        return least_fdr(genuine, false, own_share)
+
+
+def bayes_fdr(inclusion: FloatArray) -> FloatArray:
+    """The smallest target at which each unit is selected, if the model is trusted (Newton et al. 2004)."""
+    ranked = -np.sort(-inclusion)
+    false = np.cumsum(1 - ranked)[np.searchsorted(-ranked, -inclusion, side="right") - 1]
+    return least_fdr(inclusion, false, np.zeros(len(inclusion)))
+
+
+def least_fdr(probability: FloatArray, false: FloatArray, own_share: FloatArray) -> FloatArray:
+    """The smallest target at which each unit is selected, by a step-up rule on the probabilities.
+
+    `false` is the expected number of false discoveries in the list that ends with each unit. That alone would
+    pad sure findings with hopeless ones, so at the target q a unit also needs a probability of
+    (1 - q)^(4 + 4 own_share). At q = 0.1 a variable with a near duplicate so needs 2/3, and two at 1/2 each
+    are reported as a set.
     """
-    order = np.argsort(-chance, kind="stable")
-    ranked, doubted = chance[order], 1 - trust[order]
-    odds = ranked / np.maximum(1 - ranked, _SURE)
-    false = np.cumsum(doubted * (1 - ranked)) + margin * _exceedances(copy_odds, trust, odds)
-    last_tied = np.searchsorted(-ranked, -ranked, side="right") - 1
-    of_list = (false / np.arange(1, len(order) + 1))[last_tied]
-    own = 1 - ranked ** (1 / (_OWN_POWER * (2 - doubted)))
+    order = np.argsort(-probability, kind="stable")
+    ranked = probability[order]
+    of_list = false[order] / np.searchsorted(-ranked, -ranked, side="right")
+    of_unit = np.maximum.accumulate(1 - ranked ** (1 / (4 + 4 * own_share[order])))
     least = np.empty(len(order))
-    least[order] = np.minimum.accumulate(np.maximum(of_list, np.maximum.accumulate(own))[::-1])[::-1]
+    least[order] = np.minimum.accumulate(np.maximum(of_list, of_unit)[::-1])[::-1]
     return least.clip(0, 1)
-
-
-def _exceedances(copy_odds: FloatArray, weight: FloatArray, bars: FloatArray) -> FloatArray:
-    """The weighted number of units whose knockoff has odds of at least each bar, averaged over the copies.
-
-    Far out so few knockoffs pass that the count would change with the seed. There it follows a Pareto tail,
-    fitted to the highest odds by Hill's estimator.
-    """
-    odds, weights = copy_odds.ravel(), np.tile(weight, len(copy_odds)) / max(len(copy_odds), 1)
-    order = np.flatnonzero((odds > 0) & (weights > 0))
-    order = order[np.argsort(-odds[order])]
-    odds, weights = odds[order], weights[order]
-    totals = np.append(0, np.cumsum(weights))
-    counted = totals[np.searchsorted(-odds, -bars, side="right")]
-    tail = min(_TAIL, len(odds) // 2)
-    if tail < 4:
-        return counted
-    index = totals[tail] / max(weights[:tail] @ np.log(odds[:tail] / odds[tail]), 1e-9)
-    return np.where(bars > odds[tail], totals[tail] * np.maximum(bars / odds[tail], 1) ** -index, counted)
-
-
-def find_sets(
-    draws: sparse.csc_array,
-    free: BoolArray,
-    plural: BoolArray,
-    scores_of: Callable[[IntArray], FloatArray],
-    fdr: float,
-) -> list[IntArray]:
-    """Disjoint sets of the `free` units, each with a chance of at least 1 - `fdr` that a member matters.
-
-    Adding such sets to a list keeps its posterior FDR within `fdr`.
-
-    Parameters
-    ----------
-    draws : (draws, units)
-        The chance that each unit matters, given each posterior draw.
-    free, plural : masks of shape (units,)
-        Which may be used, and which stand for several columns and so can be a set on their own.
-    scores_of : function
-        Gives the standardised values (any, n) of some units, by which they are alike.
-    """
-    chance = draws.mean(axis=0)
-    pool = np.flatnonzero(free & (chance >= _MEMBER))
-    pool = pool[np.argsort(-chance[pool], kind="stable")]
-    absent, left = 1 - draws[:, pool].toarray(), np.ones(len(pool), bool)
-    scores = scores_of(pool)
-    sets: list[IntArray] = []
-    for first in np.flatnonzero(chance[pool] >= (1 - fdr) / LARGEST_SET):
-        if not left[first]:
-            continue
-        others = np.flatnonzero(left & (np.abs(scores @ scores[first]) >= _ALIKE * scores.shape[1]))
-        members, none, others = [first], absent[:, first], others[others != first]
-        while len(others) and len(members) < LARGEST_SET and none.mean() > fdr:
-            gains = none.mean() - none @ absent[:, others] / len(none)
-            if gains.max() < _MEMBER:
-                break
-            members.append(others[gains.argmax()])
-            none, others = none * absent[:, members[-1]], others[others != members[-1]]
-        if (len(members) > 1 or plural[pool[first]]) and none.mean() <= fdr:
-            sets.append(np.sort(pool[members]))
-            left[members] = False
-    return sets

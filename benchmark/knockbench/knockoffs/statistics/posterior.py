@@ -15,7 +15,9 @@ from knockbench.data.design import Design
 from knockbench.data.outcomes import Outcome
 from knockbench.errors import NotApplicable
 from knockbench.models.additive.columns import Columns
-from knockbench.models.additive.model import TAKES, AdditiveModel, Rows
+from knockbench.models.additive.model import TAKES, AdditiveModel
+from knockbench.models.additive.settings import Settings
+from knockbench.models.additive.threads import one_thread
 
 _LEAST_CHANCE = 0.5  # asked of a variable whose copies are all but identical
 
@@ -46,12 +48,13 @@ class EffectPosterior(Statistic):
         columns = Columns.of(
             Coded.of(design.X), design.categorical, np.arange(design.X.shape[1] // (copies + 1))
         )
-        model = AdditiveModel(columns, Rows.of(design, columns, rng), known=False)
+        with one_thread():
+            model = AdditiveModel(columns, design, Settings(chains=self.chains, sweeps=self.sweeps), rng)
         least = _least_chance(columns)
 
         def importances(y: Outcome, rng: Rng) -> FloatArray:
-            chains = [model.sample(y, self.sweeps, rng).active for _ in range(self.chains)]
-            chances = np.mean([active.mean(axis=0) for active in chains], axis=0).reshape(copies + 1, -1)
+            with one_thread():
+                chances = model.fit(y, rng).inclusion.reshape(copies + 1, -1)
             return (chances * (chances.sum(axis=0) >= least)).ravel()
 
         return importances

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from knockbench.arrays import BoolArray, FloatArray, IntArray, Rng
-from knockbench.models.additive import moves, prior
+from knockbench.models.additive import moves
 from knockbench.models.additive.columns import Columns, Effects
+from knockbench.models.additive.prior import KINDS, Prior, ways_to_act
 from knockbench.models.additive.regression import Regression
 from knockbench.models.additive.search import ALIKE
 from knockbench.models.additive.shapes import PRODUCT
@@ -20,18 +21,17 @@ _BACKGROUND_PRIOR = np.log([0.5, 0.15, 0.12, 0.1, 0.06, 0.04, 0.03])
 
 
 class Layout(NamedTuple):
-    """How terms and blocks enter the prior."""
+    """The prior, and how the terms enter it."""
 
     role: IntArray  # (terms,): a unit is active in each role apart. The last role is the one that is tested
-    known: bool  # whether the first block is known to hold the originals; otherwise all blocks are alike
     rows: int  # independent ones
+    prior: Prior
 
 
 @dataclass
 class State:
     """What a chain carries from one list of candidates to the next."""
 
-    spurious: float
     active: IntArray = field(default_factory=lambda: np.arange(0))  # places among the candidates
     component: IntArray = field(default_factory=lambda: np.arange(0))
     precision: float = 1.0  # one over the scale of the working residuals
@@ -43,77 +43,72 @@ class Run(NamedTuple):
 
     seen: BoolArray  # (sweeps, candidates): the model after each sweep
     coefficients: FloatArray  # (draws, candidates and directions), on the scale of the working response
-    odds: FloatArray  # (roles, blocks): the mean odds that a unit is active
-    kind_odds: FloatArray  # (kinds,): likewise
-    copy_odds: FloatArray  # (blocks * units,): see `Posterior`
+    odds: FloatArray  # (roles,): the mean prior odds that a slot is active by a single shape
+    activity: float  # the mean prior odds that a unit is active in the tested role, in any way
+    weight: FloatArray  # (kinds, components): the mean of the prior's weights
 
 
 def run(
     columns: Columns, effects: Effects, fit: Regression, layout: Layout, state: State, draws: int, rng: Rng
 ) -> Run:
     """Advance `state` by `draws` times `SWEEPS` sweeps."""
-    count, blocks, units, roles = len(effects.kind), columns.blocks, columns.units, layout.role.max() + 1
+    count, prior = len(effects.kind), layout.prior
     candidates, slots = _candidates(columns, effects, fit, layout)
-    place = slots // units  # of each slot, among the roles and blocks
-    is_copy = layout.known & (place > (roles - 1) * blocks)
+    role = slots // (columns.blocks * columns.units)  # of each slot
     room = max(min(count, _MOST_EFFECTS, layout.rows // 3), len(state.active))
     component = np.zeros(count, np.int64)
     component[state.active] = state.component
     seen, coefficients = np.empty((draws, SWEEPS, count), bool), np.zeros((draws, len(fit.score)))
-    odds, kind_odds = np.empty((draws, roles, blocks)), np.empty((draws, prior.KINDS))
-    copy_odds = np.zeros(len(slots))
+    odds, activity = np.empty((draws, layout.role.max() + 1)), np.empty(draws)
+    weight = np.empty((draws, KINDS, len(prior.mean)))
     for draw in range(draws):
-        odds[draw], learned = _draw_prior(candidates, place, columns, layout, state, rng)
-        kind_odds[draw] = learned.weight.sum(axis=1)
+        activity[draw], odds[draw], learned = _draw_prior(candidates, role, columns, layout, state, rng)
+        weight[draw] = learned.weight
         model = _fitted(fit, layout, state, room)
         directions = model.size[0] - len(state.active)
         moves.sweep(model, fit.gram, candidates, learned, component, seen[draw], rng)
-        if is_copy.any():
-            copy_odds += odds[draw, -1, 0] * moves.idle_factors(model, candidates, learned, is_copy) / draws
 
         members = model.members[: model.size[0]]
         beta = _draw_coefficients(model, fit, layout, state, rng)
         coefficients[draw, members] = beta / state.precision
         state.active, beta = members[directions:], beta[directions:]
-        likelihood = -((beta[:, None] - prior.MEAN) ** 2 / prior.VARIANCE + np.log(prior.VARIANCE)) / 2
+        likelihood = -((beta[:, None] - prior.mean) ** 2 / prior.variance + np.log(prior.variance)) / 2
         state.component = _pick(np.log(learned.weight[effects.kind[state.active]]) + likelihood, rng)
         component[state.active] = state.component
         if len(fit.score) > count:
             state.background = _draw_background(beta, fit, layout, state, rng)
-    by_slot = np.bincount(slots % (blocks * units), copy_odds, blocks * units).astype(float)
-    return Run(seen.reshape(-1, count), coefficients, odds.mean(axis=0), kind_odds.mean(axis=0), by_slot)
+    return Run(seen.reshape(-1, count), coefficients, odds.mean(axis=0), activity.mean(), weight.mean(axis=0))
 
 
 def _draw_prior(
-    candidates: moves.Candidates, place: IntArray, columns: Columns, layout: Layout, state: State, rng: Rng
-) -> tuple[FloatArray, moves.Odds]:
-    """Given the active effects: the odds (roles, blocks) that a unit is active, and the whole prior."""
-    roles, blocks, kind = layout.role.max() + 1, columns.blocks, candidates.kind[state.active]
-    shaped, paired = np.zeros((2, len(place)), bool)
+    candidates: moves.Candidates, role: IntArray, columns: Columns, layout: Layout, state: State, rng: Rng
+) -> tuple[float, FloatArray, moves.Odds]:
+    """Given the active effects: a draw of `activity` and `odds` as in `Run`, and of the whole prior."""
+    prior, kind = layout.prior, candidates.kind[state.active]
+    shaped, paired = np.zeros((2, len(role)), bool)
     products = state.active[kind == PRODUCT]
     shaped[candidates.slot[state.active[kind != PRODUCT]]] = True
     paired[candidates.slot[products]] = paired[candidates.partner[products]] = True
-    by_block = np.bincount(place[shaped | paired], minlength=roles * blocks).reshape(roles, blocks)
+    active = np.bincount(role[shaped | paired], minlength=layout.role.max() + 1)
 
-    weight = prior.draw_weights(kind, state.component, by_block[0].sum(), rng)
+    weight = prior.draw_weights(kind, state.component, active[0], rng)
     kind_odds = weight.sum(axis=1)
     product_only = prior.draw_product_only(int(np.sum(paired & ~shaped)), int(np.sum(paired & shaped)), rng)
-    if layout.known:
-        state.spurious = prior.draw_spurious(by_block[-1], state.spurious, rng)
-    odds = np.empty((roles, blocks))
-    for role in range(roles):
-        spurious = 1e-300 if layout.known and role < roles - 1 else state.spurious
-        activity = prior.draw_activity(by_block[role], columns.units, layout.rows, rng)
-        odds[role] = activity * prior.block_chances(spurious, blocks)
-    odds[0] /= prior.ways_to_act(kind_odds[PRODUCT], product_only, by_block[0].sum())
-    return odds, moves.Odds(
-        slot=np.log(odds.ravel() + 1e-300)[place],
-        weight=weight,
-        log_kind=np.log(kind_odds),
-        mean=prior.MEAN,
-        variance=prior.VARIANCE,
-        log_further=np.log(prior.FURTHER_SHAPE),
-        log_product_only=np.log(product_only),
+    activity = [prior.draw_activity(count, columns.units, layout.rows, rng) for count in active]
+    odds = np.divide(activity, columns.blocks)
+    odds[0] /= ways_to_act(kind_odds[PRODUCT], product_only, active[0])
+    return (
+        activity[-1],
+        odds,
+        moves.Odds(
+            slot=np.log(odds)[role],
+            weight=weight,
+            log_kind=np.log(kind_odds),
+            mean=prior.mean,
+            variance=prior.variance,
+            log_further=np.log(prior.further_shape),
+            log_product_only=np.log(product_only),
+        ),
     )
 
 
@@ -123,7 +118,8 @@ def _fitted(fit: Regression, layout: Layout, state: State, room: int) -> moves.F
     variance = _background(fit, layout)[: len(directions)] * state.background
     model = moves.empty_fit(fit.gram, state.precision * fit.score, room + len(directions))
     moves.enter(model, fit.gram, directions, np.zeros(len(directions)), variance)
-    moves.enter(model, fit.gram, state.active, prior.MEAN[state.component], prior.VARIANCE[state.component])
+    prior = layout.prior
+    moves.enter(model, fit.gram, state.active, prior.mean[state.component], prior.variance[state.component])
     return model
 
 

@@ -1,7 +1,7 @@
 """The columns that can have effects, and a list of such effects."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -26,6 +26,14 @@ class Effects(NamedTuple):
 
     def take(self, which: IntArray | BoolArray) -> "Effects":
         return Effects(*(part[which] for part in self))
+
+    @classmethod
+    def union(cls, lists: Sequence["Effects"]) -> tuple["Effects", IntArray]:
+        """The distinct effects in order of first appearance, and each given effect's position among them."""
+        every = np.hstack(lists)
+        key = np.ravel_multi_index(tuple(every), every.max(axis=1, initial=0) + 1)
+        _, first, distinct = np.unique(key, return_index=True, return_inverse=True)
+        return cls(*np.ascontiguousarray(every[:, np.sort(first)])), first.argsort().argsort()[distinct]
 
 
 @dataclass(frozen=True)
@@ -62,21 +70,6 @@ class Columns:
         distinct[:, 1] &= coded.mean(coded.raw * coded.score) < _SAME
         block, variable = np.divmod(source, len(unit))
         return cls(coded.code, raw, score, source, start, distinct[source], unit[variable], block)
-
-    def with_copies(self, copies: int, draw: Callable[[IntArray], None]) -> "Columns":
-        """These columns, and so many further blocks, whose codes (p, n) `draw` fills in."""
-        (p, n), blocks = self.code.shape, copies + 1
-        code = np.empty((blocks, p, n), self.code.dtype)
-        code[0] = self.code
-        for block in range(1, blocks):
-            draw(code[block])
-        block_of = np.arange(blocks).repeat(len(self.source))
-        tiled = self._take(np.tile(np.arange(len(self.source)), blocks))
-        return replace(tiled, code=code.reshape(-1, n), source=tiled.source + p * block_of, block=block_of)
-
-    def first_block(self) -> "Columns":
-        """The first block alone. Its columns keep their positions."""
-        return self._take(np.flatnonzero(self.block == 0))
 
     @cached_property
     def units(self) -> int:
@@ -126,10 +119,6 @@ class Columns:
         used, place = np.unique([effects.column, effects.partner], return_inverse=True)
         column, partner = place.reshape(2, -1)
         return shapes.evaluate(self.raw(used), self.score(used), column, effects.kind, partner)
-
-    def _take(self, which: IntArray) -> "Columns":
-        names = ("source", "start", "distinct", "unit", "block")
-        return replace(self, **{name: getattr(self, name)[which] for name in names})
 
 
 def _dummies(shares: FloatArray) -> FloatArray:

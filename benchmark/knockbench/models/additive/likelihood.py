@@ -13,13 +13,16 @@ from scipy.special import softmax
 
 from knockbench.arrays import FloatArray, IntArray
 from knockbench.data.outcomes import Outcome
+from knockbench.data.strata import Strata
 from knockbench.models.additive.noise import fit_noise
+from knockbench.models.additive.settings import Settings
 
 _LONGEST_STEP = 8.0  # on the link scale, that one row may ask for
 # Where a fit separates the classes the loss is flat, and its quadratic would let the strongest effect go
 # (Hauck and Donner 1977). So the fit is drawn back until it has this share of the null fit's curvature.
 _LEAST_SHARE = 0.2
 _LEAST_WEIGHT = 1e-4  # keeps a row that is fitted perfectly from dividing by 0
+_OUTLIER = 5.0  # standard deviations above its mean, at which a count is capped
 _MOST_OVERDISPERSION = 3.0  # beyond this the moments are noise, and large counts would lose all weight
 
 
@@ -62,6 +65,20 @@ class Subjects:
 
 
 @dataclass(frozen=True)
+class Conditioning:
+    """Projects each matched stratum's intercept out of a regression, as the conditional likelihood does."""
+
+    matched: Strata
+    root: FloatArray  # (1, n): the regression's column for an intercept
+
+    def whiten(self, rows: FloatArray) -> FloatArray:
+        """Columns (..., 1, n), less their fit in each stratum."""
+        root = self.root.astype(rows.dtype)
+        means = self.matched.sums(rows * root) / (self.matched.sums(root**2) + 1e-12)
+        return rows - root * self.matched.spread(means)
+
+
+@dataclass(frozen=True)
 class Working:
     """The regression."""
 
@@ -72,17 +89,30 @@ class Working:
     shrinkage: float = 1.0  # the root of the mean weight, over that under no effects
     subjects: Subjects | None = None
     dispersion: float = 1.0  # the residuals' variance where the effects are judged, over that in all rows
+    strata: "Conditioning | None" = None
 
     def whiten(self, rows: FloatArray) -> FloatArray:
         """Columns (..., predictors, n) whose errors are independent also within subjects."""
-        return rows if self.subjects is None else self.subjects.whiten(rows)
+        for step in (self.strata, self.subjects, self.strata if self.subjects else None):
+            rows = rows if step is None else step.whiten(rows)
+        return rows
 
 
 class Likelihood:
     """One outcome, with its terms' `placement` (terms, predictors, n) and any subjects."""
 
-    def __init__(self, y: Outcome, placement: FloatArray, subject: IntArray | None, linked: bool) -> None:
-        self.y, self.placement, self.linked = y.standardised()[0], placement, linked
+    def __init__(
+        self,
+        y: Outcome,
+        placement: FloatArray,
+        subject: IntArray | None,
+        matched: Strata | None,
+        settings: Settings,
+    ) -> None:
+        self.matched = matched
+        self.y, self.placement, self.settings = y.standardised()[0], placement, settings
+        # A link would change what it means for an effect to differ between the arms, or between matched rows.
+        self.linked = len(placement) == y.predictors and matched is None and settings.uses("link")
         self.subject, self.count = subject, np.ones(len(y))  # how much of an observation each row is
         self.share = 1.0 if subject is None else (subject.max() + 1) / len(y)
         if subject is not None and y.is_same_within(subject):
@@ -91,22 +121,24 @@ class Likelihood:
         self.start = np.zeros(placement.shape[1:])
         if y.predictors == 1:
             self.start += self.y.offset(self.count)
-        self.overdispersion, self.widens = 1.0, False
+        self.overdispersion, self.excess, self.widens = 1.0, 1.0, False  # `excess` is the first, unbounded
         self.null_weight: float | None = None
 
     def approximate(self, draws: FloatArray) -> Working:
         """The regression near the mean of draws (any, predictors, n) of the predictor."""
         eta, intercept, shrinkage = draws.mean(axis=0), None, 1.0
         if self.y.is_quadratic:
+            within = eta[0] if self.matched is None else self.matched.centred(eta[0])
             slope, precision, residual, self.widens = fit_noise(
-                eta[0], self.y.response(), self.linked, self.share
+                within, self.y.response(), self.linked, self.share, self.settings
             )
             intercept = (precision * np.sqrt(self.count))[None]
             root, residual = slope * intercept, (residual * np.sqrt(self.count))[None]
         else:
             score, weight = self._derivatives(draws)
             self.null_weight = self.null_weight or self._information(weight)
-            while self.y.is_classes and self._information(weight) < _LEAST_SHARE * self.null_weight:
+            separable = self.y.is_classes and self.settings.uses("separation")
+            while separable and self._information(weight) < _LEAST_SHARE * self.null_weight:
                 draws = self.start + 0.9 * (draws - self.start)
                 eta, (score, weight) = draws.mean(axis=0), self._derivatives(draws)
             root, shrinkage = np.sqrt(weight), min(np.sqrt(self._information(weight) / self.null_weight), 1)
@@ -122,10 +154,11 @@ class Likelihood:
         subjects, dispersion = None, 1.0
         if self.subject is not None:
             subjects = Subjects(self.subject, root).fitted(residuals, self.y.is_quadratic)
-        if self.y.is_quadratic:  # a sandwich: the rows that weigh most may be noisier than the model says
+        if self.y.is_quadratic and self.settings.uses("sandwich"):
             squares, weight = np.mean(residuals[:, 0] ** 2, axis=0) / self.count, loading[-1, 0] ** 2
             dispersion = max(float(weight @ squares / (weight.sum() * squares.mean() + 1e-300)), 1.0)
-        return Working(loading, weigh(eta), residual, intercept, shrinkage, subjects, dispersion)
+        strata = None if self.matched is None else Conditioning(self.matched, root)
+        return Working(loading, weigh(eta), residual, intercept, shrinkage, subjects, dispersion, strata)
 
     def _information(self, weight: FloatArray) -> float:
         """The mean curvature of the loss. With several classes, `weight` holds their chances."""
@@ -143,7 +176,9 @@ class Likelihood:
             chances = softmax(draws, axis=1).mean(axis=0) + _LEAST_WEIGHT
             observed = y.response() == np.arange(y.predictors)[:, None]
             return self.count * (observed - chances), self.count * chances
-        if y.overdisperses:
+        if self.matched is not None:
+            score, weight = self._conditional(draws[:, 0], self.matched)
+        elif y.overdisperses:
             score, weight = self._negative_binomial(y.response(), np.exp(np.minimum(draws[:, 0], 50)))
             score, weight = self.count * score, self.count * weight
         else:
@@ -151,13 +186,33 @@ class Likelihood:
         score, weight = score.mean(axis=0, keepdims=True), weight.mean(axis=0, keepdims=True)
         return score, np.maximum(weight, np.maximum(np.abs(score) / _LONGEST_STEP, _LEAST_WEIGHT))
 
+    def _conditional(self, draws: FloatArray, matched: Strata) -> tuple[FloatArray, FloatArray]:
+        """Minus the gradient of a conditional likelihood, and row weights for a regression within the strata.
+
+        The weights are scaled so that the regression has the exact information in the direction of the score.
+        """
+        _, score, weight = self.y.derivatives(draws, np.tile(self.count, (len(draws), 1)))
+        direction, mean_weight = score.mean(axis=0), weight.mean(axis=0) + 1e-12
+        product = self.y.hessian_times(direction[:, None], draws.mean(axis=0), self.count)[:, 0]
+        exact = matched.sums(direction * product)
+        rough = matched.sums(mean_weight * matched.centred(direction, mean_weight) ** 2)
+        weight = weight * matched.spread(np.clip(exact / (rough + 1e-300), 0.5, 2))
+        dispersion = 1.0
+        if self.y.overdisperses:  # Pearson's estimate
+            dispersion = max(np.sum(direction**2 / mean_weight) / max(len(direction) - len(matched), 1), 1)
+        return score / dispersion, weight / dispersion
+
     def _negative_binomial(self, counts: FloatArray, mean: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Minus the gradient, and the curvature, with the overdispersion estimated from the moments."""
-        for _ in range(2):
+        given = counts
+        for _ in range(3):
+            if self.settings.uses("outliers"):  # Huber's bound on the Pearson residual
+                counts = np.minimum(given, mean + _OUTLIER * np.sqrt(1 + mean + self.excess * mean**2))
             damping = (1 + self.overdispersion * mean) ** -2
             excess = np.sum(damping * ((counts - mean) ** 2 - counts)) / np.sum(damping * mean**2)
+            self.excess = max(float(excess), 0.0)
             self.overdispersion = float(np.clip(excess, 1e-4, _MOST_OVERDISPERSION))
         inflation = 1 + self.overdispersion * mean
         score, weight = (counts - mean) / inflation, mean * (1 + self.overdispersion * counts) / inflation**2
-        beyond = max(np.sum(score**2) / np.sum(weight), 1)  # a quasi-likelihood takes up what is left
+        beyond = max(np.sum(score**2) / np.sum(weight), 1) if self.settings.uses("quasi") else 1
         return score / beyond, weight / beyond

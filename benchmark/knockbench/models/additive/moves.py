@@ -273,15 +273,3 @@ def sweep(
                 _count(counts, candidates, entering, np.int64(1))
         for f in range(effects):
             seen[row, f] = fit.place[f] >= 0
-
-
-@kernel
-def idle_factors(fit: Fit, candidates: Candidates, odds: Odds, wanted: BoolArray) -> FloatArray:
-    """Each `wanted` slot's Bayes factor for one effect of any shape; 0 if it or a rival has one already."""
-    counts, shares = _counts(fit, candidates), np.empty(len(odds.mean))
-    factors = np.zeros(len(candidates.rivalry))
-    for f, slot in enumerate(candidates.slot):
-        if wanted[slot] and candidates.partner[f] < 0 and not counts.rivals[candidates.rivalry[slot]]:
-            factor = _log_factor(fit.u[f], max(fit.d[f], 1e-9), candidates.kind[f], odds, shares)
-            factors[slot] += np.exp(min(candidates.log_share[f] + factor, 100.0))
-    return factors

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from knockbench.arrays import FloatArray
+from knockbench.models.additive.settings import Settings
 
 _KNOTS = (0.1, 0.5, 0.9, 0.98)  # quantiles; a convex link bends most among the few highest rows
 _FREEDOM = (2.0, 4.0, 10.0)  # of Student's t
@@ -27,18 +28,18 @@ class Noise(NamedTuple):
     widens: bool  # whether the noise grows with the predictor
 
 
-def fit_noise(eta: FloatArray, y: FloatArray, linked: bool, share: float = 1.0) -> Noise:
+def fit_noise(eta: FloatArray, y: FloatArray, linked: bool, share: float, settings: Settings) -> Noise:
     """The best link, unless `linked` is false, and then the variance and the tails of what it leaves.
 
     Evidence for each counts only by `share`, the number of subjects over that of rows.
     """
     mean, slope = _link(eta, y, share) if linked and eta.std() > 0 else (eta, np.ones(len(y)))
     error = y - mean
-    spread = _spread(error, eta, share)
+    spread = _spread(error, eta, share) if settings.uses("spread") else np.ones(len(y))
     error = error / spread
     variance = np.mean(error**2) + 1e-10
     best, freedom = -len(y) * (np.log(2 * np.pi * variance) + 1) / 2 + _TAIL_EVIDENCE / share, np.inf
-    for choice in _FREEDOM:
+    for choice in _FREEDOM if settings.uses("tails") else ():
         fit, scale = _student(error, choice)
         if fit > best:
             best, freedom, variance = fit, choice, scale

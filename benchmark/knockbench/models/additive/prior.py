@@ -1,83 +1,115 @@
-"""The prior on effects. How many there are, and their shapes, sizes and signs, are learned from the data."""
+"""The prior on effects. Their number, shapes, sizes and signs are learned from the data."""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy.special import logsumexp
 
 from knockbench.arrays import FloatArray, IntArray, Rng
-from knockbench.models.additive.shapes import PRODUCT
+from knockbench.errors import InputError
+from knockbench.models.additive.shapes import FAMILY, PRODUCT, SHAPES
 
 KINDS = PRODUCT + 1
-
-# A size is an effect's expected z-score, so one prior serves every sample size and outcome type. It is a
-# mixture of normals whose means keep away from 0: an effect that no data could show is no effect.
-_SIZES = np.array([2.0, 3.0, 4.5, 7.0, 11.0, 18.0, 32.0, 64.0, 200.0, 1000.0])
-MEAN = np.concatenate([_SIZES, -_SIZES])
-VARIANCE = np.tile(_SIZES * np.linspace(0.2, 0.45, len(_SIZES)), 2) ** 2
-
-# Dirichlet weights, in units of effects seen. Sizes at the edge of detection get most, as only there does
-# the prior matter.
-_SIZE_COUNTS = np.array([0.5, 3.0, 1.0, 0.5, 0.2, 0.1, 0.1, 0.05, 0.05, 0.02])
-_SHAPE_COUNTS = np.array([0.7, 0.3, 0.22, 0.02, 0.02, 0.02, 0.02, 0.02])
-_SIGN_COUNT = 5.0
-_FLOOR = 1e-3  # a draw with so little weight would often all but rule a shape or a size out
-# Rising shapes, U-shaped ones, the wave and products: each family shares its lean to one sign.
-_FAMILY = np.array([0, 0, 1, 0, 0, 0, 1, 2, 3])
-_FAMILIES = np.eye(4)[_FAMILY]
-
-FURTHER_SHAPE = 0.1  # the odds of a unit's further effect, over those of its first given that it has one
-_PRODUCT_ONLY_COUNTS = (1.0, 2.0)  # members of products seen without a shape of their own, and with one
-_PRODUCT_COUNTS = (0.1, 5.0)  # products seen, and pairs of active units seen without one
-SPURIOUS_COUNTS = (0.25, 4.75)  # spurious and genuine units seen: the prior of the spurious share
-SPURIOUS_START = 0.05  # its mean
+_FLOOR = 1e-3  # added to each gamma draw, since one with a tiny shape is often 0 to machine precision
 
 
-def starting_odds() -> FloatArray:
-    """Each kind's odds before any effect is seen."""
-    return np.append(_SHAPE_COUNTS / _SHAPE_COUNTS.sum(), _PRODUCT_COUNTS[0] / _PRODUCT_COUNTS[1])
+@dataclass(frozen=True)
+class Prior:
+    """The hierarchical prior of `SpikeSlabRegression`. Counts are pseudo-observations of effects.
 
+    Parameters
+    ----------
+    variables : float
+        About how many variables are expected to matter. The share that do has a Beta(1, 2 + p / variables).
+    sizes : tuple of float
+        An effect's size is its expected z-score, so one prior serves every sample size and outcome type. The
+        slab is a mixture of normals with these means, of either sign.
+    size_counts : tuple of float
+        The Dirichlet prior of that mixture's weights.
+    shape_counts : tuple of float
+        The Dirichlet prior of the shapes' shares: linear, linear in rank, square, step, upper hinge, lower
+        hinge, bump and wave.
+    sign_count : float
+        The symmetric beta prior of the share of positive effects.
+    further_shape : float
+        The odds that a variable with one shape has another too.
+    product_counts : tuple of two floats
+        Pairs of active variables with a product, and without one.
+    product_only_counts : tuple of two floats
+        Members of a product that lack a main effect, and that have one.
+    """
 
-def draw_weights(kind: IntArray, component: IntArray, active_units: int, rng: Rng) -> FloatArray:
-    """Each kind's odds times its mixture's weights, (kinds, components), given the present effects."""
-    seen = np.bincount(kind * len(MEAN) + component, minlength=KINDS * len(MEAN)).reshape(KINDS, 2, -1)
-    of_kind = seen.sum(axis=(1, 2))
-    shape = rng.standard_gamma(_SHAPE_COUNTS + of_kind[:PRODUCT]) + _FLOOR
-    product = (_PRODUCT_COUNTS[0] + of_kind[PRODUCT]) / (_PRODUCT_COUNTS[1] + active_units**2 / 2)
-    size = rng.standard_gamma(_SIZE_COUNTS + seen.sum(axis=(0, 1))) + _FLOOR
-    sign = rng.standard_gamma(_SIGN_COUNT + _FAMILIES.T @ seen.sum(axis=2))[_FAMILY]
-    odds = np.append(shape / shape.sum(), product)[:, None] * sign / sign.sum(axis=1, keepdims=True)
-    return (odds[:, :, None] * size / size.sum()).reshape(KINDS, -1)
+    variables: float = 10.0
+    sizes: tuple[float, ...] = (2.0, 3.0, 4.5, 7.0, 11.0, 18.0, 32.0, 64.0, 200.0, 1000.0)
+    size_counts: tuple[float, ...] = (0.5, 3.0, 1.0, 0.5, 0.2, 0.1, 0.1, 0.05, 0.05, 0.02)
+    shape_counts: tuple[float, ...] = (0.7, 0.3, 0.22, 0.02, 0.02, 0.02, 0.02, 0.02)
+    sign_count: float = 5.0
+    further_shape: float = 0.1
+    product_counts: tuple[float, float] = (0.1, 5.0)
+    product_only_counts: tuple[float, float] = (1.0, 2.0)
 
+    def __post_init__(self) -> None:
+        lengths = {"size_counts": len(self.sizes), "shape_counts": len(SHAPES)}
+        lengths |= {"product_counts": 2, "product_only_counts": 2}
+        for name, value in vars(self).items():
+            if not np.all(np.asarray(value, float) > 0):
+                raise InputError(f"the prior's {name} must be positive, not {value!r}")
+            if name in lengths and np.size(value) != lengths[name]:
+                raise InputError(f"the prior's {name} must hold {lengths[name]} numbers, not {value!r}")
 
-def draw_product_only(without: int, with_shape: int, rng: Rng) -> float:
-    """The odds that a member of a product has no shape of its own, given how many lack one and have one."""
-    lacking, having = rng.standard_gamma(np.add(_PRODUCT_ONLY_COUNTS, [without, with_shape]))
-    return float(np.clip(lacking / having, 0.02, 50))
+    @cached_property
+    def mean(self) -> FloatArray:
+        """The means of the slab's components: the positive ones, and then the negative ones."""
+        return np.append(self.sizes, np.negative(self.sizes)).astype(float)
+
+    @cached_property
+    def variance(self) -> FloatArray:
+        """Their variances. Larger sizes lie farther apart, and so are wider."""
+        return (self.mean * np.tile(np.linspace(0.2, 0.45, len(self.sizes)), 2)) ** 2
+
+    def kind_odds(self) -> FloatArray:
+        """The odds of each shape and of a product, before any effect is seen."""
+        shapes = np.divide(self.shape_counts, sum(self.shape_counts))
+        return np.append(shapes, self.product_counts[0] / self.product_counts[1])
+
+    def log_bayes_factor(self, score: FloatArray, information: FloatArray, weight: FloatArray) -> FloatArray:
+        """log of the mean of exp(score b - information b^2 / 2), over a slab with these `weight`s.
+
+        The last axis of `weight` runs over the components, and its others broadcast with the rest.
+        """
+        u, d = score[..., None], information[..., None]
+        m, v = self.mean, self.variance
+        by_component = (v * u**2 + 2 * m * u - m**2 * d) / (2 * (1 + v * d)) - np.log1p(v * d) / 2
+        return logsumexp(by_component + np.log(weight), axis=-1)
+
+    def draw_weights(self, kind: IntArray, component: IntArray, active_units: int, rng: Rng) -> FloatArray:
+        """Each kind's odds times its slab's weights, (kinds, components), given the present effects."""
+        components = len(self.mean)
+        seen = np.bincount(kind * components + component, minlength=KINDS * components).reshape(KINDS, 2, -1)
+        of_kind = seen.sum(axis=(1, 2))
+        shape = rng.standard_gamma(self.shape_counts + of_kind[:PRODUCT]) + _FLOOR
+        with_product, without = self.product_counts
+        product = (with_product + of_kind[PRODUCT]) / (without + active_units**2 / 2)
+        size = rng.standard_gamma(self.size_counts + seen.sum(axis=(0, 1))) + _FLOOR
+        signs_seen = np.eye(FAMILY.max() + 1)[FAMILY].T @ seen.sum(axis=2)
+        sign = rng.standard_gamma(self.sign_count + signs_seen)[FAMILY]
+        odds = np.append(shape / shape.sum(), product)[:, None] * sign / sign.sum(axis=1, keepdims=True)
+        return (odds[:, :, None] * size / size.sum()).reshape(KINDS, -1)
+
+    def draw_product_only(self, lacking: int, having: int, rng: Rng) -> float:
+        """The odds that a member of a product has no main effect, given how many lack one and have one."""
+        draws = rng.standard_gamma(np.add(self.product_only_counts, [lacking, having]))
+        return float(np.clip(draws[0] / draws[1], 0.02, 50))
+
+    def draw_activity(self, active: int, units: int, rows: int, rng: Rng) -> float:
+        """The prior odds that a unit is active, given how many are."""
+        share = rng.beta(1 + active, 2 + units / self.variables + units - active)
+        # A model with nearly as many effects as rows fits anything, and a chain would not leave it.
+        share = min(share, rows / (4 * units))
+        return max(share, 1e-12) / (1 - share)
 
 
 def ways_to_act(product_odds: float, product_only: float, active_units: int) -> float:
     """The summed odds of all the ways in which a further unit can act, over those of a single shape."""
     return 1 + (1 + product_only) * np.expm1(min(product_odds * active_units, 5))
-
-
-def draw_activity(active: IntArray, units: int, rows: int, rng: Rng) -> float:
-    """The prior odds that a unit is active, given how many are in each block."""
-    found = int(active.sum())
-    # A model with nearly as many effects as rows fits anything, and a chain would not leave it.
-    share = min(rng.beta(1 + found, 2 + units / 10 + units - found), rows / (4 * units))
-    return max(share, 1e-12) / (1 - share)
-
-
-def draw_spurious(active: IntArray, share: float, rng: Rng) -> float:
-    """The share of spurious units, given the active ones by block and its present value.
-
-    Those in any block but the first are spurious. Those in the first are by the odds that `share` gives.
-    """
-    hidden = rng.binomial(active[0], share / len(active) / block_chances(share, len(active))[0])
-    spurious, genuine = SPURIOUS_COUNTS
-    return max(rng.beta(spurious + active[1:].sum() + hidden, genuine + active[0] - hidden), 1e-6)
-
-
-def block_chances(spurious: float, blocks: int) -> FloatArray:
-    """The chance that an active unit is in each block. A genuine one is in the first."""
-    chances = np.full(blocks, spurious / blocks)
-    chances[0] += 1 - spurious
-    return chances

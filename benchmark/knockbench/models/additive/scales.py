@@ -3,30 +3,47 @@
 A variable is null or not whatever increasing function of the outcome is taken, so the question is the same.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from knockbench.data.ordinal import Ordinal
 from knockbench.data.outcomes import Outcome
 from knockbench.data.ranks import normal_scores, rank_range
 from knockbench.data.valued import Continuous
+from knockbench.models.additive.settings import Settings
 
 _TIED = 0.15  # of the rows at the lowest or the highest value, as at a floor: they have no noise to model
-_LEVELS = 10  # for the other rows, which keep all but about 1% of their information
 _WILD = 5.0  # standard deviation over interquartile range; a few rows then hold nearly all of the variance
 
 
-def tamed(y: Outcome) -> Outcome:
+class Scale(NamedTuple):
+    """The outcome as the model sees it."""
+
+    outcome: Outcome
+    name: str = "as given"
+    reason: str = ""  # a clause, if it was changed
+
+
+def choose(y: Outcome, settings: Settings) -> Scale:
     """Ordered classes for an outcome with a floor or a ceiling, normal scores for a wild one, or else `y`."""
     values = y.response()
-    at_ends = np.mean(values == values.min()), np.mean(values == values.max())
-    if max(at_ends) >= _TIED and max(at_ends) * len(values) >= 3:
-        cuts = np.quantile(values, np.linspace(0, 1, _LEVELS + 1)[:-1], method="lower")
-        inner = np.searchsorted(np.unique(np.append(cuts, values.min())), values, side="left")
-        return Ordinal(inner + ((values == values.max()) & (at_ends[1] >= _TIED)))
+    lowest, highest = np.mean(values == values.min()), np.mean(values == values.max())
+    tied = max(lowest, highest)
+    if settings.uses("floor") and tied >= _TIED and tied * len(values) >= 3:
+        # Deciles keep all but about 1% of the other rows' information.
+        deciles = np.quantile(values, np.arange(10) / 10, method="lower")
+        classes = np.searchsorted(np.unique(deciles), values) + (
+            (values == values.max()) & (highest >= _TIED)
+        )
+        reason = f"{tied:.0%} of the rows have its {'lowest' if lowest >= highest else 'highest'} value"
+        return Scale(Ordinal(classes), f"{len(np.unique(classes))} ordered classes", reason)
     low, high = np.quantile(values, [0.25, 0.75])
-    return by_ranks(y) if values.std() > _WILD * (high - low) else y
+    if settings.uses("ranks") and values.std() > _WILD * (high - low):
+        return by_ranks(y, "a few rows hold nearly all of its variance")
+    return Scale(y)
 
 
-def by_ranks(y: Outcome) -> Outcome:
+def by_ranks(y: Outcome, reason: str) -> Scale:
     """The outcome's normal scores."""
-    return Continuous(normal_scores(*rank_range(y.response()[None]))[0])
+    return Scale(Continuous(normal_scores(*rank_range(y.response()[None]))[0]), "normal scores", reason)

@@ -11,7 +11,7 @@ import numpy as np
 from knockbench.arrays import BoolArray, FloatArray, IntArray
 from knockbench.models.additive import shapes
 from knockbench.models.additive.columns import Columns, Effects
-from knockbench.models.additive.prior import FURTHER_SHAPE
+from knockbench.models.additive.prior import Prior
 from knockbench.models.additive.regression import Adjustment
 
 CANDIDATES = (220, 3)  # effects of one column: so many, and so many more for each effect in the model
@@ -28,7 +28,7 @@ class Present(NamedTuple):
 
     effects: Effects  # those that were often in it
     size: FloatArray  # (effects,): their z-scores
-    log_odds: FloatArray  # (terms, blocks): that a unit is active
+    log_odds: FloatArray  # (terms,): that a slot is active
     kind_odds: FloatArray  # (kinds,)
     precision: float  # one over the scale of the working residuals
 
@@ -49,7 +49,8 @@ class _Likeness(NamedTuple):
 class Search:
     """The search among `columns`, given orthogonal adjusters `fixed` (a, n) with mean square 1."""
 
-    def __init__(self, columns: Columns, fixed: FloatArray) -> None:
+    def __init__(self, columns: Columns, fixed: FloatArray, prior: Prior) -> None:
+        self.log_further = np.log(prior.further_shape)
         explained = columns.products(fixed[1:]).T / fixed.shape[1]  # the constant explains nothing
         self.columns, self.free = columns, (1 - np.vecdot(explained, explained)).clip(0.02)[:, None]
         self.weight: FloatArray = np.zeros(0)
@@ -79,9 +80,7 @@ class Search:
         found = [effects, self._shapes(present, np.abs(sums[:-1]) / self.norms, active, likeness)]
         for term, z in enumerate(np.split(products[: len(with_anchors)], terms)):
             found.append(self._products(present, term, z, active, anchors, likeness))
-        every = np.hstack(found)
-        key = np.ravel_multi_index(tuple(every), every.max(axis=1, initial=0) + 1)
-        return Effects(*np.ascontiguousarray(every[:, np.sort(np.unique(key, return_index=True)[1])]))
+        return Effects.union(found)[0]
 
     def _shapes(self, present: Present, z: FloatArray, active: BoolArray, likeness: _Likeness) -> Effects:
         """Effects of one column, by their odds of joining the model or of taking another's place in it.
@@ -89,23 +88,19 @@ class Search:
         Their absolute z-scores `z` have the shape (terms, columns, shapes).
         """
         columns, effects = self.columns, present.effects
-        slot_odds = present.log_odds.astype(np.float32)[:, columns.block]
-        odds = z * z / 2
-        odds += np.where(active, np.maximum(np.float32(np.log(FURTHER_SHAPE)), slot_odds), slot_odds)[
-            ..., None
-        ]
+        slot_odds = present.log_odds[:, None]
+        prior = np.where(active, np.maximum(self.log_further, slot_odds), slot_odds).astype(np.float32)
+        odds = z * z / 2 + prior[..., None]
         odds += np.log(present.kind_odds[:-1].clip(_LEAST_KIND), dtype=np.float32)
 
         own = np.flatnonzero(effects.kind != shapes.PRODUCT)
         which, column, alike = likeness.pairs(effects.column[own])
         at = effects.term[own[which]], column, effects.kind[own[which]]
-        handicap = slot_odds[at[:2]] - present.log_odds[at[0], 0]
-        np.maximum.at(odds, at, _exchange(z[at], alike, present.size[own[which]]) + handicap)
-        odds[~np.isfinite(self.norms) | ~np.isfinite(slot_odds)[..., None]] = -np.inf
-        # The more evenly the blocks share the prior, the more columns compete for each effect.
-        rivals = np.exp(present.log_odds[-1, : columns.blocks] - present.log_odds[-1, 0]).sum()
-        count = CANDIDATES[0] + CANDIDATES[1] * len(effects.kind) * rivals**0.5
-        term, column, kind = _largest(odds, int(count * rivals**0.25))
+        np.maximum.at(odds, at, _exchange(z[at], alike, present.size[own[which]]))
+        odds[~np.isfinite(self.norms)] = -np.inf
+        # The more blocks there are, the more columns compete for each effect.
+        count = CANDIDATES[0] + CANDIDATES[1] * len(effects.kind) * columns.blocks**0.5
+        term, column, kind = _largest(odds, int(count * columns.blocks**0.25))
         return Effects(column, kind, column, term)
 
     def _products(
@@ -119,8 +114,7 @@ class Search:
     ) -> Effects:
         """Likewise for products of an anchor and any column in one term, with `z` (anchors, columns)."""
         columns, effects = self.columns, present.effects
-        slot_odds = present.log_odds[term, columns.block]
-        prior = np.where(active, 0, slot_odds)
+        prior = np.where(active, 0, present.log_odds[term])
         row, other = np.divmod(np.flatnonzero(z > _LEAST_PRODUCT), z.shape[1])
         odds = z[row, other] ** 2 / 2 + prior[anchors[row]] + prior[other]
 
@@ -130,7 +124,7 @@ class Search:
         kept = np.searchsorted(anchors, members[::-1].ravel()[which])
         exchange = _exchange(z[kept, column], alike, np.tile(present.size[own], 2)[which])
         row, other = np.append(row, kept), np.append(other, column)
-        odds = np.append(odds, exchange + slot_odds[column] - present.log_odds[term, 0])
+        odds = np.append(odds, exchange)
 
         odds[columns.unit[anchors[row]] == columns.unit[other]] = -np.inf
         (best,) = _largest(odds, PRODUCTS[0] + PRODUCTS[1] * len(own))
@@ -155,8 +149,7 @@ class Search:
 
     def _anchors(self, present: Present, spread: FloatArray) -> IntArray:
         """Columns that may be part of a product. Where one is far from 0, the residuals are more spread."""
-        effects, columns = present.effects, self.columns
-        spread[~np.isfinite(present.log_odds[0, columns.block])] = -np.inf
+        effects = present.effects
         strongest = effects.column[np.argsort(-present.size)[:_ANCHORS]]
         products = effects.take(effects.kind == shapes.PRODUCT)
         return np.unique(

@@ -10,6 +10,8 @@ from knockbench.compiled import kernel
 SHAPES = ("linear", "linear in rank", "square", "step", "upper hinge", "lower hinge", "bump", "wave")
 SQUARE = SHAPES.index("square")
 PRODUCT = len(SHAPES)  # the further kind of effect: one column's normal score times another's
+# Effects of one family share their lean to one sign: rising shapes, U-shaped ones, the wave, and products.
+FAMILY = np.array([0, 0, 1, 0, 0, 0, 1, 2, 3])
 Sum = Callable[[FloatArray, FloatArray, FloatArray], FloatArray]  # `products` or `squares`
 
 
