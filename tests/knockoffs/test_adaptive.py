@@ -193,38 +193,12 @@ def test_it_holds_its_fdr_with_power_on_real_genes(real_data, rng):
     assert np.mean(power) >= 0.65 - 3 * stats.sem(power)
 
 
-def resampled(fitted, X, rng):
-    code = np.empty(X.T.shape, np.uint16)
-    fitted.resample(code, rng)
-    return np.column_stack([np.unique(x)[own] for x, own in zip(X.T, code, strict=True)])
-
-
-def test_a_resampled_column_keeps_its_values_and_its_dependence_on_the_others(rng):
-    X = gaussian(4000, ar1(6, 0.7), rng)
-    X[:, 2], X[:, 4] = X[:, 2] > 0.5, np.array([2, 0, 1])[np.digitize(X[:, 4], [-1, 0.3])]
-    copy = resampled(FactorGraphSampler().fit(kb.Design(X, np.arange(6) == 4), rng), X, rng)
-    assert np.array_equal(np.sort(copy, axis=0), np.sort(X, axis=0))
-    data, mixed = np.split(standardise(X).T @ standardise(np.hstack([X, copy])) / 4000, 2, axis=1)
-    assert np.abs(data - mixed)[~np.eye(6, dtype=bool)].max() < 0.06
-    assert mixed[0, 0] == pytest.approx(0.7**2, abs=0.07)
-
-
-@pytest.mark.parametrize("levels", [2, 3, 10**6])
-def test_copies_of_independent_columns_are_far_from_them_also_in_a_sorted_table(rng, levels):
-    X = rng.integers(levels, size=(600, 60)).astype(float)
-    X = X[np.argsort(X[:, 0])]
-    copy = resampled(FactorGraphSampler().fit(kb.Design(X), rng), X, rng)
-    alike = np.mean(standardise(X) * standardise(copy), axis=0)
-    assert alike.max() < 0.35 and alike.mean() == pytest.approx(1 / 12, abs=0.04)  # one row in 12 stays
-
-
 def test_copies_of_a_patients_own_column_are_the_same_in_each_of_its_rows(rng):
     patient = np.repeat(np.arange(100), 4)
     X = np.hstack([rng.standard_normal((100, 3))[patient], rng.standard_normal((400, 3))])
     fitted = FactorGraphSampler().fit(kb.Design(X, subject=patient), rng)
-    for copy in (resampled(fitted, X, rng), fitted.knockoffs(1, rng)(rng)[0]):
-        within = copy.reshape(100, 4, 6).var(axis=1, ddof=1).mean(axis=0)
-        assert within[:3].max() < 0.1 and within[3:].min() > 0.7
+    within = fitted.knockoffs(1, rng)(rng)[0].reshape(100, 4, 6).var(axis=1, ddof=1).mean(axis=0)
+    assert within[:3].max() < 0.1 and within[3:].min() > 0.7
 
 
 def test_new_rows_have_the_datas_margins_and_correlations(rng):

@@ -203,8 +203,7 @@ def test_matched_pairs_are_conditioned_on(data, report):
 
 
 def test_only_likely_findings_count_and_the_claim_comes_with_its_condition(data, report):
-    account = Account(["We chose."], "This needs a right model.", conditional=True)
-    account = SimpleNamespace(**vars(account) | {"probabilities": True})
+    account = Account(["We chose."], "This needs a right model.", conditional=True, probabilities=True)
     found = Selection(np.arange(4), np.array([0.99, 0.18, 0.9, 0.8, 0, 0]))
     table, page, methods = report(data, spec=spec_of(Given(found, account)))
     assert "<h1>3 of 6 variables are linked" in page and "tells something" not in page
@@ -352,8 +351,8 @@ def test_the_methods_paragraph_is_true_to_the_run(words, said, unsaid, data, rep
     assert said in methods and unsaid not in methods
 
 
-def test_the_default_methods_knockoffs_are_checked(data, report):
-    page = report(data, spec=reported_method("knockoff_consensus"))[1]
+def test_the_knockoffs_of_a_method_with_a_model_of_the_covariates_are_checked(data, report):
+    page = report(data, spec=reported_method("knockoff_adaptive"))[1]
     assert "On 240 rows and 6 variables, a classifier" in page and "That shows no fault" in page
 
 

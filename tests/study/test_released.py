@@ -143,6 +143,15 @@ def test_a_folder_of_version_0_2_runs_again_with_the_same_data_and_draws(lab, re
         assert again[name].tolist() == [lists.get(name, []) for lists in released_0_2]
 
 
+def test_a_config_of_version_0_2_with_its_default_method_runs_again(lab):
+    saved = RELEASED.with_name("default_0_2.yaml")
+    assert "copies: auto" in saved.read_text()
+    Path("results/old").mkdir(parents=True)
+    shutil.copy(saved, "results/old/config.yaml")
+    summary = kb.run_study("results/old/config.yaml", ["jobs=1"]).summary
+    assert summary[["method", "completed"]].values.tolist() == [["knockoff_consensus", 1]]
+
+
 @pytest.mark.parametrize(
     ("fixture", "name", "plugin"), [("released", "old", "mine"), ("released_0_2", "paper", "theirs")]
 )

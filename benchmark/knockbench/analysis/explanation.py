@@ -70,7 +70,7 @@ def explain(sample: Sample, found: Selection, fdr: float, account: Account) -> E
     treatment, y = sample.treatment, sample.response.outcome
     given = [*sample.adjusters, *([treatment] if treatment else [])]
     regression = Regression(y, sample.design, np.ones(len(y), bool))
-    findings = findings_of(found, sample.variables, getattr(account, "probabilities", False))
+    findings = findings_of(found, sample.variables, account.probabilities)
     count = _room_for(findings, given, regression, treatment)
     if count < len(findings) and not account.conditional:
         count = 0  # the method did not hold the others fixed either

@@ -78,12 +78,27 @@ def is_saved(path: Path, name: str) -> bool:
 
 
 def migrated(config: dict[str, Any], path: Path) -> dict[str, Any]:
-    """A config as it is, or, if version 0.1 saved it, with its absolute paths led back into its project.
+    """A config as it is, or, if an earlier release saved it, as this one would have."""
+    if path.match("results/*/config.yaml") and "config_dir" in config and "metrics" not in config:
+        return _relocated(config, path)
+    if {"config_dir", "sweep"} <= config.keys() and isinstance(config.get("methods"), list):
+        return config | {"methods": [_without_copies(entry) for entry in config["methods"]]}
+    return config
+
+
+def _without_copies(entry: Any) -> Any:
+    """A method's entry without `copies`, a setting that the default method had in version 0.2."""
+    match entry:
+        case {"settings": {"_target_": "knockbench.ConsensusMethod"} as settings}:
+            return entry | {"settings": {key: value for key, value in settings.items() if key != "copies"}}
+    return entry
+
+
+def _relocated(config: dict[str, Any], path: Path) -> dict[str, Any]:
+    """A config of version 0.1, with its absolute paths led back into its project.
 
     A folder is taken to have moved with the project if the same trailing path there holds its plugins.
     """
-    if not (path.match("results/*/config.yaml") and "config_dir" in config and "metrics" not in config):
-        return config
     project, moves = path.parents[2], {}
     modules = {target.partition(".")[0] for target in targets(config)} - {"knockbench"}
     files = [file for module in modules for file in (f"{module}.py", f"{module}/__init__.py")]

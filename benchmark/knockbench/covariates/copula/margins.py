@@ -1,7 +1,5 @@
 """Columns of any kind as views of latent normal variables, and the way back."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy.special import ndtri
 
@@ -12,8 +10,6 @@ from knockbench.data.coded import Coded, look_up
 from knockbench.data.ranks import row_order
 
 _HEAVY_TIES = 0.01  # mean share of rows that tie with a row, above which its latent value is imputed
-
-Latent = Callable[[slice], FloatArray]  # gives some of the latent variables, as (any, n)
 
 
 class Copula:
@@ -68,27 +64,25 @@ class Copula:
         lower, upper = np.ascontiguousarray(np.reshape(limits, (-1, 2, n)).transpose(1, 0, 2))
         return np.append(tied, np.arange(len(self.numeric), len(self.source))), lower, upper
 
-    def encode(self, latent: Latent, code: IntArray) -> None:
-        """Fill `code` (p, n) with the codes of the columns that latent variables show.
+    def observe(self, latent: FloatArray) -> FloatArray:
+        """The columns (p, n) that `latent` (q, n) shows, using the originals' values.
 
         Each value keeps its share of the rows, also with another n than the data's.
         """
-        coded, numeric, n = self.coded, len(self.numeric), code.shape[1]
+        coded, numeric, n = self.coded, len(self.numeric), latent.shape[1]
+        code = np.empty((self.p, n), coded.code.dtype)
         ranks = (2 * np.arange(n) + 1) * self.n // (2 * n)
         for part in column_blocks(n, numeric):
-            _place(row_order(latent(part)), ranks, self.numeric[part], coded.start, coded.count, code)
+            _place(
+                row_order(latent[:numeric][part]), ranks, self.numeric[part], coded.start, coded.count, code
+            )
         for j, (levels, counts) in self.levels.items():
             code[j], own = levels[-1], slice(numeric, numeric + len(levels) - 1)
-            for level, count, order in zip(levels, counts, row_order(latent(own)), strict=False):
+            for level, count, order in zip(levels, counts, row_order(latent[own]), strict=False):
                 unplaced = order[code[j, order] == levels[-1]]
                 code[j, unplaced[len(unplaced) - count * n // self.n :]] = level
             numeric = own.stop
-
-    def observe(self, latent: FloatArray) -> FloatArray:
-        """The columns (p, n) that `latent` (q, n) shows, using the originals' values."""
-        code = np.empty((self.p, latent.shape[1]), self.coded.code.dtype)
-        self.encode(lambda part: latent[part], code)
-        return look_up(code, np.arange(self.p), self.coded.value, self.coded.start)
+        return look_up(code, np.arange(self.p), coded.value, coded.start)
 
     def _turns(self, j: int) -> list[tuple[BoolArray, BoolArray, float]]:
         """For each latent variable of a categorical column: which code it places, which are placed later,

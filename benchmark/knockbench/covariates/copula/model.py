@@ -1,7 +1,6 @@
 """Knockoffs from a Gaussian copula with a few latent factors and a sparse graph."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -14,7 +13,6 @@ from knockbench.covariates.copula import graph
 from knockbench.covariates.copula.factors import find_factors
 from knockbench.covariates.copula.margins import Copula
 from knockbench.covariates.copula.matched import Contrasts
-from knockbench.covariates.copula.resampling import Resampler
 from knockbench.covariates.copula.rows import less, residuals_of, row_root, row_variance, shared_share
 from knockbench.covariates.copula.sparse_knockoffs import SparseKnockoffs
 from knockbench.data.coded import Coded
@@ -52,31 +50,27 @@ class FactorGraphSampler(CovariateModel):
             check_count("factors", self.factors, least=0)
 
     def fit(self, design: Design, rng: Rng) -> "CopulaFit":
-        return CopulaFit(
-            Copula(Coded.of(design.X), design.categorical), design.groups, design, self.factors, rng
-        )
+        return CopulaFit(design, self.factors, rng)
 
 
 class CopulaFit(FittedCovariates):
-    """The fitted model, with one draw of its factors. Of `rows` it reads only what is known of the rows."""
+    """The fitted model, with one draw of its factors."""
 
     is_drawn = True
 
-    def __init__(
-        self, copula: Copula, groups: IntArray | None, rows: Design, count: int | str, rng: Rng
-    ) -> None:
-        self.copula, self.subject = copula, rows.subject
-        self.matched, self.contrasts = rows.matched, Contrasts(rows.matched)
-        n, given = copula.n, rows.fixed
+    def __init__(self, design: Design, count: int | str, rng: Rng) -> None:
+        self.copula = copula = Copula(Coded.of(design.X), design.categorical)
+        self.subject, self.matched, self.contrasts = design.subject, design.matched, Contrasts(design.matched)
+        n, given, groups = copula.n, design.fixed, design.groups
         if given is None:
             given = np.empty((n, 0))
         else:  # the latent variables are normal scores, so a covariate may act on them through its own
-            given = np.hstack([given, rows.within(normal_scores(*rank_range(given.T)).T)])
-        search = self._search(given, rows.absorbed)
+            given = np.hstack([given, design.within(normal_scores(*rank_range(given.T)).T)])
+        search = self._search(given, design.absorbed)
         factors = self.contrasts.rows(find_factors(search, count, rng).T).T
         if factors.size:
             del search  # its memory serves the next
-            search = self._search(np.hstack([given, factors]), rows.absorbed)
+            search = self._search(np.hstack([given, factors]), design.absorbed)
         self.parents, self.root = search.fit(dense=factors.size > 0)
         # With few variables a statistic can fit all their effects, and adjusting would only lose information.
         self._factors = factors if len(copula.source) > n else None
@@ -120,19 +114,6 @@ class CopulaFit(FittedCovariates):
 
         return draw
 
-    def resample(self, code: IntArray, rng: Rng) -> None:
-        """Fill `code` (p, n), as in `Coded`, with a copy of each column that is drawn given all the others.
-
-        Each is a knockoff of its own column. Together they are no knockoff matrix.
-        """
-        self._resampler(code, rng)
-
-    @property
-    def own_share(self) -> FloatArray:
-        """The share (p,) of each column's variance that is not explained by those outside its group."""
-        source = self.copula.source
-        return np.bincount(source, self._resampler.own_share) / np.bincount(source)
-
     def rows(self, n: int, rng: Rng) -> FloatArray:
         """New rows (n, p). Each takes the factors and adjusters of a random row of the data."""
         from scipy.sparse.linalg import spsolve
@@ -141,10 +122,6 @@ class CopulaFit(FittedCovariates):
         new = (latent - residuals)[:, rng.integers(latent.shape[1], size=n)]
         new += spsolve(root.tocsc(), rng.standard_normal(new.shape)).reshape(new.shape)
         return self.copula.observe(new).T
-
-    @cached_property
-    def _resampler(self) -> Resampler:
-        return Resampler(self.copula, self.root, self.group, self._row_basis, self.subject)
 
     def _imputed(self, rng: Rng) -> tuple[FloatArray, FloatArray, sparse.csr_array]:
         """The latent values with a draw of those that ties hide, their residuals and root (stochastic EM).
@@ -183,9 +160,9 @@ class CopulaFit(FittedCovariates):
     def _search(self, given: FloatArray, absorbed: int) -> graph.Search:
         """Make `given` (n, any) the basis, and start the search for a graph of the residuals on it."""
         n = self.copula.n
-        self._row_basis = explained_basis(n, given)
-        terms = self._row_basis.shape[1] + absorbed
-        self.basis, self.freedom = self.contrasts.of(self._row_basis.T).T, n - terms
+        basis = explained_basis(n, given)
+        terms = basis.shape[1] + absorbed
+        self.basis, self.freedom = self.contrasts.of(basis.T).T, n - terms
         if self.freedom < 3:
             raise NotApplicable(f"{n} rows are too few for knockoffs given {terms - 1} other terms")
         return graph.Search(residuals_of(self.copula, self.contrasts, self.basis), self.freedom)
