@@ -46,7 +46,7 @@ def test_an_undecided_check_is_judged_by_how_the_others_fared():
     def undecided(log_e):
         return Checked.of([check(0, 0.0), *(check(j, log_e) for j in range(1, 21))], np.ones(21)).genuine()[0]
 
-    assert undecided(10) > 0.8
+    assert undecided(10) > 0.75
     assert undecided(-4) < 0.2
 
 

@@ -210,7 +210,7 @@ class Checker:
         shadow = float(logsumexp(by_shadow))
         unrelated = shadow + logsumexp(factors(u / inflation, d / inflation))
         best = by_effect.argmax()
-        size = max(abs(shadow_u[best] + u[best]) / (shadow_d[best] + d[best] + 1), 2)
+        size = max(abs(shadow_u[best] + u[best]) / (shadow_d[best] + d[best] + 1e-9), 2)
 
         # Cauchy's rule (Liu and Xie 2020) joins the single effects' tests, as the shadows weigh them.
         single = len(possible.kind)

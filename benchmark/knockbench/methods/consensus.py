@@ -80,7 +80,7 @@ class ConsensusMethod(Method):
                 # A unit that can only be part of a set must not make room in the list of single ones.
                 alone = ~duplicated(tested)[units]
                 if tested.labels is None:
-                    alone &= ~_has_twin(model.columns, units) | (checked.field("p_value") < 1e-3)
+                    alone &= ~_has_twin(model.columns, units)
                 singles = replace(checked, checks=[checked.checks[k] for k in np.flatnonzero(alone).tolist()])
                 least, unchecked = np.ones(len(inclusion)), len(inclusion) - len(units)
                 least[singles.units] = singles.least_fdr(

@@ -12,7 +12,7 @@ from knockbench.testing.sets import Credit
 
 NEWTON = "Newton, Noueiry, Sarkar and Ahlquist (2004), Biostatistics"
 SURE = 0.998  # a few hundred sweeps cannot show a higher inclusion probability
-PROXY_PRIOR = (4.0, 2.0)  # the beta prior of the share of the model's variables that are mere proxies
+PROXY_PRIOR = (6.0, 2.0)  # the beta prior of the share of the model's variables that are mere proxies
 
 
 class Check(NamedTuple):
@@ -88,7 +88,8 @@ class Checked:
 
             V(t) = sum_j P(j is null) P(a knockoff of j would reach t).
 
-        A knockoff renews only a unit's own share s, so V(t) is at least the list's sum of (1 - s) P(null).
+        A knockoff renews only a unit's own share s of its variance. For the rest, the posterior must speak:
+        a listed unit counts at least (1 - s) P(j is null), and the unchecked ones count by the mean of s.
         `noise_count` gives the sum over the unchecked units, for the model's log odds.
         """
         genuine, own_share = self.genuine().clip(1e-15, SURE), self.field("own_share")
@@ -98,9 +99,8 @@ class Checked:
         bar = odds[:, None]
         reaches = ndtr(-((bar - odds + self.field("log_e_value")) / mu + mu / 2))
         unchecked = noise_count(odds - np.log(1 - self.weight @ self.proxy_share))
-        by_knockoffs = reaches @ (1 - genuine) + unchecked
-        by_posterior = (odds >= bar) @ ((1 - own_share) * (1 - genuine))
-        false = np.maximum(by_knockoffs, by_posterior)
+        listed = odds >= bar
+        false = np.maximum(reaches, listed * (1 - own_share)) @ (1 - genuine) + own_share.mean() * unchecked
         return least_fdr(genuine, false, own_share)
 
 
