@@ -222,3 +222,21 @@ def test_a_change_of_the_outcomes_scale_is_said(rng):
     X = rng.standard_normal((400, 8))
     found = kb.select(X, np.maximum(X[:, 0] + rng.standard_normal(400) - 2, 0), fdr=0.1)
     assert "ordered classes" in found.remarks[0]
+
+
+def test_the_noise_of_counts_in_busy_pairs_is_not_taken_for_effects(rng):
+    false = 0
+    for seed in range(6):
+        X, baseline = rng.standard_normal((600, 30)), 2 * rng.standard_normal(300).repeat(2)
+        y = kb.Count(rng.poisson(np.exp(2 + baseline + X[:, 0] / 2) * rng.gamma(2, 0.5, 600)))
+        selected = kb.select(X, y, 0.1, seed, strata=np.arange(600) // 2, draws=1).selected
+        assert 0 in selected
+        false += len(selected) - 1
+    assert false <= 4  # about one is allowed for; five or more then has a chance of 0.004
+
+
+def test_one_mistyped_count_does_not_hide_the_signals(rng):
+    X = rng.standard_normal((200, 20))
+    y = rng.poisson(np.exp(1 + 0.3 * X[:, :2].sum(axis=1)))
+    y[0] = 9999
+    assert kb.select(X, kb.Count(y), fdr=0.05).selected.tolist() == [0, 1]

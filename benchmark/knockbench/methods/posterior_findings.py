@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from knockbench.arrays import BoolArray, FloatArray, IntArray, Rng
+from knockbench.checks import check_memory
 from knockbench.contract.results import Selection
 from knockbench.data.coded import Coded
 from knockbench.data.design import Design
@@ -15,9 +16,14 @@ from knockbench.models.additive.settings import Settings
 from knockbench.models.additive.summaries import remarks, table_p_value, terms
 from knockbench.testing.sets import Credit, credible_sets
 
+_CELL_BYTES, _VALUE_BYTES = 4, 40  # at the peak: for each cell of the table, and for each distinct value
+
 
 def additive_model(design: Design, tested: Tested, settings: Settings, rng: Rng) -> AdditiveModel:
-    """The model of the tested columns."""
+    """The model of the tested columns, or an error if it would not fit in memory."""
+    n, p = design.X.shape
+    distinct = Coded.of(design.X, np.arange(0, p, p // 20 + 1)).sizes.mean()
+    check_memory(f"fitting {n:,} x {p:,} values", p * (_CELL_BYTES * n + _VALUE_BYTES * distinct))
     columns = Columns.of(Coded.of(design.X, tested.units.kept), tested.categorical, tested.unit)
     return AdditiveModel(columns, design, settings, rng)
 

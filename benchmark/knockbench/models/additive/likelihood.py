@@ -197,10 +197,21 @@ class Likelihood:
         exact = matched.sums(direction * product)
         rough = matched.sums(mean_weight * matched.centred(direction, mean_weight) ** 2)
         weight = weight * matched.spread(np.clip(exact / (rough + 1e-300), 0.5, 2))
-        dispersion = 1.0
-        if self.y.overdisperses:  # Pearson's estimate
-            dispersion = max(np.sum(direction**2 / mean_weight) / max(len(direction) - len(matched), 1), 1)
+        if not self.y.overdisperses:
+            return score, weight
+        dispersion = matched.spread(self._stratum_dispersion(direction, mean_weight, matched))
         return score / dispersion, weight / dispersion
+
+    def _stratum_dispersion(self, residual: FloatArray, mean: FloatArray, matched: Strata) -> FloatArray:
+        """Each stratum's variance over the multinomial's, which grows with its mean (negative binomial)."""
+        pearson, level = matched.sums(residual**2 / mean), matched.sums(mean) / matched.sizes
+        freedom = (matched.sizes - 1) * (level > 1e-6)
+        for _ in range(3):
+            damping = level / (1 + self.overdispersion * level) ** 2
+            excess = damping @ (pearson - freedom) / (damping @ (freedom * level) + 1e-12)
+            self.overdispersion = float(np.clip(excess, 1e-4, _MOST_OVERDISPERSION))
+        inflation = 1 + self.overdispersion * level
+        return inflation * max(np.sum(pearson / inflation) / max(freedom.sum(), 1), 1)
 
     def _negative_binomial(self, counts: FloatArray, mean: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Minus the gradient, and the curvature, with the overdispersion estimated from the moments."""
