@@ -4,6 +4,7 @@ Two cohorts may both number their patients from 1, and two patients may have the
 number counts only together with the row's values, and equal values only if chance does not explain them.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
@@ -29,7 +30,7 @@ class Patients:
 
     salt: str
     names: str  # of the identifiers and subjects that are not serial numbers
-    rows: str  # of each row's values
+    rows: str  # of each row's values, unless another row has them too: common values identify nobody
     numbered_rows: str  # of the same with the row's identifier, or else its position
     chance_of_row: float  # that a new patient matches one of `rows`
     chance_of_numbered_row: float
@@ -43,11 +44,13 @@ class Patients:
         pairs, counts = n * (n - 1), np.unique(_checksums(rows, salt), return_counts=True)[1]
         ties = [np.unique(column, return_counts=True)[1] for column in values.T]
         by_columns = _DEPENDENCE * np.prod([(each @ (each - 1) + 2) / pairs for each in ties])
-        of_row = _SHIFT * counts[counts > 1].sum() / n + n * by_columns
+        # By Good and Turing, a new row matches one seen once as often as the rows seen twice occur.
+        of_row = _SHIFT * counts[counts == 2].sum() / n + n * by_columns
+        unique = [row for row, count in Counter(rows).items() if count == 1]
         of_numbered = _SHIFT * counts @ (counts - 1) / pairs + by_columns
         lists = (
             "".join(sorted(set(_checksums(each, salt))))
-            for each in (names, rows, _numbered(rows, identifiers))
+            for each in (names, unique, _numbered(rows, identifiers))
         )
         return cls(
             salt, next(lists), next(lists), next(lists), float(min(of_row, 1)), float(min(of_numbered, 1))

@@ -218,7 +218,9 @@ class Likelihood:
         given = counts
         for _ in range(3):
             if self.settings.uses("outliers"):  # Huber's bound on the Pearson residual
-                counts = np.minimum(given, mean + _OUTLIER * np.sqrt(1 + mean + self.excess * mean**2))
+                reach = _OUTLIER * np.sqrt(1 + mean + self.excess * mean**2)
+                # A count ten times as far out as the cap is a slip, and says nothing even of the sign.
+                counts = np.where(given > mean + 10 * reach, mean, np.minimum(given, mean + reach))
             damping = (1 + self.overdispersion * mean) ** -2
             excess = np.sum(damping * ((counts - mean) ** 2 - counts)) / np.sum(damping * mean**2)
             self.excess = max(float(excess), 0.0)
