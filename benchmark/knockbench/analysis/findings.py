@@ -36,11 +36,13 @@ def findings_of(found: Selection, variables: Mapping[int, Variable], probabiliti
     """The method's findings, by their highest score. With `probabilities`, a score is a chance."""
     scores, findings = found.scores, []
     assert scores is not None
+    # A score is discounted where a variable may be a proxy of its correlates. A set of them is not.
+    inclusion = found.details.get("inclusion", scores) if probabilities else scores
     for positions in found.findings:
         members = positions[np.argsort(-scores[positions], kind="stable")].tolist()
         kind = SINGLE if len(members) == 1 else GROUP if members[0] in found.selected else SET
         # The members of a set share its chance, and those of a group each have all of it.
-        chance = min(float(scores[members].sum() if kind == SET else scores[members[0]]), 1)
+        chance = min(float(inclusion[members].sum() if kind == SET else scores[members[0]]), 1)
         held = [variables[j] for j in members[:_LARGEST_SET]]
         finding = Finding(kind, members, held, chance if probabilities else None)
         findings.append(_as_module(finding, variables, scores) if len(members) > _LARGEST_SET else finding)

@@ -1,0 +1,11 @@
+import numpy as np
+
+from knockbench.analysis.findings import findings_of
+from knockbench.contract.results import Selection
+
+
+def test_a_credible_set_is_not_tentative_because_each_member_may_be_a_proxy():
+    inclusion = np.array([0.5, 0.45])
+    found = Selection(np.arange(0), inclusion / 3, {"inclusion": inclusion}, sets=[np.arange(2)])
+    (finding,) = findings_of(found, dict.fromkeys(range(2)), probabilities=True)
+    assert not finding.is_tentative
