@@ -146,10 +146,15 @@ def test_the_settings_of_the_manual_work(rng):
         kb.select(X, y, without=["lnik"])
 
 
-def test_every_seed_finds_bilirubin(real_data):
+def test_every_seed_finds_bilirubin_alone_or_in_a_pair(real_data):
     table = pd.read_csv(real_data / "clinical" / "pbc.csv")
     X, y = table.loc[:, "trt":], kb.Survival(table["time"], table["status"] == 2)
-    assert all("bili" in kb.select(X, y, 0.1, seed, draws=3).names for seed in range(4))
+    bilirubin = X.columns.get_loc("bili")
+    for seed in range(4):
+        found = kb.select(X, y, 0.1, seed, draws=3)
+        (finding,) = [each for each in found.findings if bilirubin in each]
+        assert len(finding) <= 2
+        assert found.p_values[bilirubin] < 0.01
 
 
 def test_a_noisy_function_of_true_variables_takes_in_the_model_but_not_the_check(rng):
@@ -187,8 +192,9 @@ def test_a_module_whose_members_cannot_be_told_apart_is_one_set(rng):
 def test_the_table_as_a_whole_is_tested_when_nothing_is_located(rng):
     X = rng.standard_normal((150, 30)) @ rng.standard_normal((30, 300)) + 6 * rng.standard_normal((150, 300))
     dense = X.sum(axis=1) / X.sum(axis=1).std()
-    assert kb.select(X, dense + rng.standard_normal(150), fdr=0.01).table_p_value < 0.02
-    noise = [kb.select(X[:, :20], rng.standard_normal(150), 0.01, draws=1).table_p_value for _ in range(30)]
+    # No probability reaches so strict a target, so nothing can be located.
+    assert kb.select(X, dense + rng.standard_normal(150), fdr=1e-4).table_p_value < 0.02
+    noise = [kb.select(X[:, :20], rng.standard_normal(150), 1e-4, draws=1).table_p_value for _ in range(30)]
     assert np.mean(noise) == pytest.approx(0.5, abs=3 * np.sqrt(1 / 12 / 30))
 
 
