@@ -50,14 +50,13 @@ prefilter: $(VENV)/.base
 # Every committed file of results/ and plots/, but the timings of `make speed`.
 # The rivals' rows also need R with susieR.
 # Keep real before agreement, which reuses its results.
-# The stress search draws one constant outcome and exits with 1, so its status is ignored.
 results: $(VENV)/.peers
 	$(BIN)/knockbench run figure1 replications=40 name=figure1
 	$(BIN)/knockbench run figure_a1 replications=40 name=figure_a1
 	$(MAKE) talk horseshoe prefilter samplers clinical published real agreement leaderboard rivals ablation
 	$(BIN)/knockbench run misspecified
 	$(BIN)/knockbench run acic2017
-	-$(BIN)/knockbench stress knockoff_consensus fdr=0.1 name=stress_default seed=2034
+	$(BIN)/knockbench stress knockoff_consensus fdr=0.1 name=stress_default seed=2035
 	$(MAKE) docs
 
 docs: $(VENV)/.base

@@ -22,7 +22,7 @@ COMMANDS = {
     "horseshoe": "make horseshoe",
     "prefilter": "make prefilter",
     "speed": "make speed",
-    "stress_default": f"knockbench stress {DEFAULT} fdr=0.1 name=stress_default seed=2034",
+    "stress_default": f"knockbench stress {DEFAULT} fdr=0.1 name=stress_default seed=2035",
 }
 TABLES = {}
 

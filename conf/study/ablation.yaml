@@ -19,6 +19,7 @@ scenarios:
   - {scenario: ar1_linear, name: separable, label: Separable classes, n: 100, p: 300, rho: 0.6, k: 1, outcome: threshold, amplitudes: [1]}
   - {scenario: genotype_chain, name: decisive, label: A decisive genotype, n: 100, p: 300, k: 1, outcome: threshold, amplitudes: [1]}
   - {scenario: curved_adjuster, name: crossing, label: Crossing hazards, n: 1600, p: 20, k: 1, outcome: crossing_hazards, amplitudes: [1.6]}
+  - {scenario: ar1_linear, name: common, label: A curve in a common factor, covariates: equicorrelated, n: 500, p: 100, rho: 0.6, k: 10, signal: curved, scale: sd, outcome: crossing_hazards, amplitudes: [1.2]}
 
 # One chain is enough to compare the rules.
 methods:
@@ -34,3 +35,4 @@ methods:
   - {method: knockoff_consensus, draws: 1, name: no_separation, label: No rule for separation, without: [separation], scenarios: [separable, decisive]}
   - {method: knockoff_consensus, draws: 1, name: no_background, label: No background, without: [background], scenarios: [lymphoma_dense]}
   - {method: knockoff_consensus, draws: 1, name: no_varying, label: No varying effects, without: [varying], scenarios: [crossing]}
+  - {method: knockoff_consensus, draws: 1, name: no_factors, label: No curves in factors, without: [factors], scenarios: [common]}

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import knockbench as kb
-from knockbench.covariates.conditional import ConditionalModel
+from knockbench.covariates.conditional import ConditionalModel, closest, likeness
 from knockbench.data.coded import Coded
 from knockbench.models.additive.columns import Columns
 from knockbench.models.additive.rounds import Rows
@@ -27,3 +27,13 @@ def test_the_regression_leaves_only_the_noise(name, rng):
     assert np.corrcoef(model.residual(target), noise)[0, 1] > 0.93
     parents = np.flatnonzero(model.explained > 0.03 * max(model.explained.sum(), 100))
     assert parents.tolist() == ([] if name == "nothing" else [3, 8])
+
+
+@pytest.mark.parametrize("name", [name for name in FUNCTIONS if name != "nothing"])
+def test_the_parents_are_among_the_neighbours_in_a_wide_table(name, rng):
+    X = rng.standard_normal((500, 1000))
+    X[:, 0] = FUNCTIONS[name](X[:, 3], X[:, 8]) + 0.3 * X[:, 0]
+    X[:, 1] += 3 * X[:, 5] ** 2
+    alike = likeness(Columns.of(Coded.of(X), None, np.arange(1000)), np.arange(2))
+    assert {3, 8} <= set(closest(alike[0], np.arange(2, 1000)))
+    assert 5 in closest(alike[1], np.arange(2, 1000))

@@ -94,6 +94,16 @@ def test_a_sound_method_is_not_accused_and_the_command_says_how_hard_it_looked(t
     assert not list(tmp_path.rglob("worst_*.yaml"))
 
 
+def test_an_outcome_that_comes_out_constant_is_not_the_methods_failure(tmp_path):
+    (tmp_path / "first.py").write_text("def first(X, y, fdr, rng):\n    return [0]\n")
+    space = SPACE | {"outcome": ["gaussian", "binary"], "intercept": {"from": 0.0, "to": 40.0}}
+    space["covariates"] = ["ar1"]
+    words = ["data_sets=60", "finalists=1", "replications=2", "jobs=1", f"out={tmp_path}"]
+    with pytest.warns(UserWarning, match="cannot build the data set"):
+        result = kb.stress("first.first", words, tmp_path, space=space)
+    assert result.settings["failed"].sum() > 0 and result.failed == result.confirmation.failed
+
+
 def test_a_time_budget_buys_what_the_stored_times_allow():
     trials = SimpleNamespace(seconds=lambda _: np.full(100, 0.09), tallies={}, study=SimpleNamespace(jobs=2))
     budget = Budget(minutes=1)  # 50 s for each of two workers, at 0.1 s a data set

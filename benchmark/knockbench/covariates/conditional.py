@@ -15,8 +15,9 @@ from knockbench.arrays import BoolArray, FloatArray, IntArray
 from knockbench.models.additive import shapes
 from knockbench.models.additive.columns import Columns
 from knockbench.models.additive.rounds import Rows
+from knockbench.models.projection import orthonormal, residual_on, whitening
 
-NEIGHBOURS = 40  # the possible parents of a column: those most correlated with it or with its square
+NEIGHBOURS = 40  # the possible parents of a column: those most like it
 _LEAST_GAIN = 0.01  # of the residual variance. With many rows, smaller terms pass the test but change nothing
 _MOST_TERMS = 80  # and at most one for every eight rows
 # The standard deviation of each curved shape of a normal score, once its straight part is removed.
@@ -24,10 +25,23 @@ _CURVE_SPREAD = np.array([1.4, 0.4, 0.3, 0.3, 0.33, 0.3])
 
 
 def likeness(columns: Columns, some: IntArray) -> FloatArray:
-    """The larger absolute product (some, columns) of every column with each of `some` or with its square."""
-    scores = columns.score(some)
-    squares = (scores**2 - 1) / np.maximum(np.std(scores**2, axis=1, keepdims=True), 1e-3)
-    return np.abs(columns.products(np.vstack([scores, squares]))).reshape(2, len(some), -1).max(axis=0)
+    """The largest absolute product (some, columns) of two columns, with either one squared or as it is.
+
+    A square or a product need not correlate with its parents, but it or its square does with their squares.
+    """
+    targets = _with_squares(columns.score(some))
+    alike = np.empty((len(some), len(columns.source)), np.float32)
+    for part in columns.parts():
+        products = targets @ _with_squares(columns.score(part)).T
+        alike[:, part] = np.abs(products).reshape(2, len(some), 2, -1).max(axis=(0, 2))
+    return alike
+
+
+def _with_squares(scores: FloatArray) -> FloatArray:
+    """Standardised scores (any, n), and below them their standardised squares."""
+    squares = scores**2 - 1
+    spread = np.sqrt(np.vecdot(squares, squares) / scores.shape[1])
+    return np.vstack([scores, squares / np.maximum(spread, 1e-3)[:, None]])
 
 
 def closest(alike: FloatArray, among: IntArray) -> IntArray:
@@ -35,22 +49,6 @@ def closest(alike: FloatArray, among: IntArray) -> IntArray:
     if len(among) > NEIGHBOURS:
         among = np.sort(among[np.argpartition(-alike[among], NEIGHBOURS)[:NEIGHBOURS]])
     return among[np.argsort(-alike[among], kind="stable")]
-
-
-def orthonormal(vectors: FloatArray, least: float) -> FloatArray:
-    """An orthonormal basis of the directions in which `vectors` (any, rows) have over `least` squares."""
-    return np.dot(_whitening(vectors.astype(float) @ vectors.T, least), vectors).astype(np.float32)
-
-
-def _whitening(gram: FloatArray, least: float) -> FloatArray:
-    sizes, rotation = np.linalg.eigh(gram)
-    kept = sizes > least
-    return (rotation[:, kept] / np.sqrt(sizes[kept])).T
-
-
-def residual_on(values: FloatArray, basis: FloatArray) -> FloatArray:
-    """What an orthonormal basis (any, rows) leaves of values (..., rows)."""
-    return values - np.dot(values @ basis.T, basis)
 
 
 class Block(NamedTuple):
@@ -123,13 +121,13 @@ class ConditionalModel:
         """
         values = self.rows.within(block.values)
         along, gram = values @ self.basis[: self.size].T, (values @ values.T).astype(float)
-        whitening = _whitening(gram - along @ along.T, 1e-4 * gram.diagonal().max()).astype(np.float32)
-        slopes = whitening @ (values @ residual)
+        rotation = whitening(gram - along @ along.T, 1e-4 * gram.diagonal().max()).astype(np.float32)
+        slopes = rotation @ (values @ residual)
         gain, bar = float(slopes @ slopes), chdtri(max(len(slopes), 1), 1 / (4 * block.rivals))
         if gain <= max(_LEAST_GAIN * (residual @ residual) + 1e-9, self._variance(residual) * bar):
             return None
         # In single precision, one projection leaves a part along the basis, which the scaling magnifies.
-        new = orthonormal(self.residual(self.residual(np.dot(whitening, values))), 0.5)
+        new = orthonormal(self.residual(self.residual(np.dot(rotation, values))), 0.5)
         fitted = np.dot(new @ residual, new)
         gain, sandwich = float(fitted @ fitted), float(np.sum((fitted * residual) ** 2))
         return new if gain**2 > sandwich / 3 * bar else None
@@ -164,7 +162,7 @@ class ConditionalModel:
 
         leading = [k for k in np.argsort(-self.explained)[:3] if self.explained[k] > 0]
         if leading:
-            yield Block((), _hinges(target - residual, (0.05, 0.2, 0.4, 0.6, 0.8, 0.95)), 10)
+            yield Block((), shapes.hinges(target - residual, (0.05, 0.2, 0.4, 0.6, 0.8, 0.95)), 10)
         for k in leading:
             if self.curved[k]:
                 yield Block((k,), self._curve(k), 3)
@@ -183,12 +181,5 @@ class ConditionalModel:
 
     def _tensor(self, first: int, second: int) -> FloatArray:
         """That surface with the tensor product of two linear splines."""
-        a, b = (_hinges(self.score[k], (0.25, 0.75)) for k in (first, second))
+        a, b = (shapes.hinges(self.score[k], (0.25, 0.75)) for k in (first, second))
         return np.vstack([a, b, (a[:, None] * b).reshape(-1, a.shape[1]), self._surface(first, second)[3:]])
-
-
-def _hinges(values: FloatArray, quantiles: tuple[float, ...]) -> FloatArray:
-    """A linear spline's basis (knots + 1, n), with knots at these quantiles. Each hinge opens outward."""
-    values, levels = (values - values.mean()) / (values.std() + 1e-12), np.array(quantiles)[:, None]
-    knots = np.sort(values)[(levels * len(values)).astype(int)]
-    return np.vstack([values, np.maximum(np.where(levels < 0.5, knots - values, values - knots), 0)])

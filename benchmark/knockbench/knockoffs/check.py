@@ -12,18 +12,12 @@ import numpy as np
 from scipy.special import ndtr
 
 from knockbench.arrays import FloatArray, IntArray
-from knockbench.covariates.conditional import (
-    NEIGHBOURS,
-    ConditionalModel,
-    closest,
-    likeness,
-    orthonormal,
-    residual_on,
-)
+from knockbench.covariates.conditional import NEIGHBOURS, ConditionalModel, closest, likeness
 from knockbench.models.additive.columns import Effects
 from knockbench.models.additive.model import AdditiveModel, Posterior
 from knockbench.models.additive.prior import log_sum_exp
 from knockbench.models.additive.shapes import PRODUCT
+from knockbench.models.projection import orthonormal, residual_on
 from knockbench.models.regression import subject_sums
 from knockbench.testing.posterior import Check
 
@@ -161,8 +155,8 @@ class Checker:
                 own_share = min(float(np.mean(residual**2)), 1.0)
                 shadows = np.vstack([curves - regression.residual(curves), (score - residual) * beside])
                 shadows = residual_on(self.adjustment.weighted(shadows, term), others)
-                stages.append(self._compare(possible, shadows, response))
                 parents_matter = activity if regression.explained[~free].any() else 1
+                stages.append(self._compare(possible, shadows, response, parents_matter))
                 weights.append(np.sqrt(1 - own_share) * parents_matter)
         prior = np.array(weights) / max(sum(weights), 1)
         proxy = prior * np.exp(np.clip([stage.shadow - stage.own for stage in stages], -30, 30))
@@ -186,8 +180,14 @@ class Checker:
             has_twin=bool(np.any(np.abs(correlations) > SAME_MEASUREMENT)),
         )
 
-    def _compare(self, possible: _Effects, shadows: FloatArray, response: FloatArray) -> Comparison:
-        """Bayes factors that average over the effects and a few of their combinations."""
+    def _compare(
+        self, possible: _Effects, shadows: FloatArray, response: FloatArray, parents_matter: float
+    ) -> Comparison:
+        """Bayes factors that average over the effects and a few of their combinations.
+
+        The column acts as a whole, or else its shadow and its own part act apart. The second needs the
+        shadow's parents to matter, which has the prior probability `parents_matter`.
+        """
         combined, kind, weight = _combinations(possible, shadows, response)
         effects = combined @ possible.partial
         # In the prior, a coefficient is a z-score given the adjusters alone.
@@ -211,7 +211,8 @@ class Checker:
         shadow, whole, own_part, trusted_whole, trusted_part = log_sum_exp(factors)
 
         def of_column(whole: float, own_part: float) -> float:
-            return float(np.logaddexp(np.log1p(-_UNRELATED) + whole, np.log(_UNRELATED) + shadow + own_part))
+            apart = np.log(_UNRELATED * parents_matter) + shadow + own_part
+            return float(np.logaddexp(np.log1p(-_UNRELATED) + whole, apart))
 
         by_shadow, by_effect = factors[:2]
         best = by_effect.argmax()

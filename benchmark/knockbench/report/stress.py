@@ -21,6 +21,7 @@ from knockbench.report.pages import render
 from knockbench.report.studies.outputs import StudyResult
 from knockbench.search.space import Setting, Space
 from knockbench.study.scoring.verdicts import ERROR_RATE, VIOLATED
+from knockbench.study.store.records import NO_DATA
 
 _PAGE, _SETTINGS, _FACTORS, _SCENARIOS = "stress.html", "search.csv", "factors.csv", "scenarios/worst_*.yaml"
 _MARK = (
@@ -75,8 +76,12 @@ class StressResult:
 
     @property
     def failed(self) -> int:
-        """On how many data sets the method failed, in the search or in the confirmation."""
-        return int(self.settings["failed"].sum()) + self.confirmation.failed
+        """On how many data sets the method failed, in the search or in the confirmation.
+
+        An extreme setting of the search can draw an outcome with one value only. That is just a warning.
+        """
+        unbuilt = self.settings["error"].astype(str).str.startswith(NO_DATA)
+        return int(self.settings.loc[~unbuilt, "failed"].sum()) + self.confirmation.failed
 
     @property
     def warnings(self) -> list[str]:

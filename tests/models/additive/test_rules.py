@@ -75,8 +75,14 @@ def varying(rng):
     return X, X[:, 0] * (1 + age) + rng.standard_normal(600), {"adjust": age}, 1
 
 
+def factors(rng):
+    factor = rng.standard_normal(400)
+    X = factor[:, None] + rng.standard_normal((400, 80))  # all null, but they follow the outcome's cause
+    return X, kb.Binary(rng.logistic(size=400) < 1.5 * (factor**2 - 1)), {}, 0
+
+
 CASES = {case.__name__: case for case in (link, spread, tails, sandwich, ranks, floor, outliers, quasi)}
-CASES |= {"separation": separation, "background": background, "varying": varying}
+CASES |= {"separation": separation, "background": background, "varying": varying, "factors": factors}
 
 
 def mistakes(case, without):
@@ -95,6 +101,13 @@ def mistakes(case, without):
 @pytest.mark.parametrize("rule", RULES)
 def test_the_model_makes_more_mistakes_without_the_rule(rule):
     assert mistakes(CASES[rule], []) < 0.7 * mistakes(CASES[rule], [rule])
+
+
+def test_a_factor_is_adjusted_for_only_if_the_outcome_is_curved_in_it(rng):
+    X, curved, _, _ = factors(rng)
+    straight = kb.Binary(rng.logistic(size=400) < X[:, :4].sum(axis=1) / 2)
+    assert any("a curve in a factor" in remark for remark in kb.select(X, curved).remarks)
+    assert not kb.select(X, straight).remarks
 
 
 def test_overdispersed_counts_in_strata_of_mixed_sizes_do_not_draw_in_nulls():

@@ -23,14 +23,14 @@ def is_needed(probabilities: FloatArray, rows: int) -> bool:
     return bool(unlocated > max(_UNLOCATED, _PER_LOCATED * located, _PER_ROW * rows))
 
 
-def directions(columns: Columns, basis: FloatArray) -> FloatArray:
+def directions(columns: Columns, basis: FloatArray, most: int = _DIRECTIONS) -> FloatArray:
     """If every column had a small normal effect, their sum would lie mostly along these, (any, n).
 
     They are the leading principal components after adjustment for an orthonormal `basis` (n, a), each with
     its share of the variance as its mean square. Subspace iteration finds them, from a fixed start.
     """
     n = len(basis)
-    count = min(_DIRECTIONS, n // 10, columns.units // 10)
+    count = min(most, n // 10, columns.units // 10)
     vectors = np.random.default_rng(0).standard_normal((n, 2 * count))
     for _ in range(3):
         vectors = np.linalg.qr(vectors - basis @ (basis.T @ vectors))[0]

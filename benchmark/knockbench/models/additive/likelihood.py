@@ -91,6 +91,11 @@ class Working:
     dispersion: float = 1.0  # the residuals' variance where the effects are judged, over that in all rows
     strata: "Conditioning | None" = None
 
+    @property
+    def has_link(self) -> bool:
+        """Whether a continuous outcome was fitted as a curve in its predictor."""
+        return self.intercept is not None and not np.array_equal(self.loading[0], self.intercept)
+
     def whiten(self, rows: FloatArray) -> FloatArray:
         """Columns (..., predictors, n) whose errors are independent also within subjects."""
         for step in (self.strata, self.subjects, self.strata if self.subjects else None):

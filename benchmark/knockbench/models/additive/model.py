@@ -12,7 +12,7 @@ from knockbench.arrays import FloatArray, IntArray, Rng
 from knockbench.data.design import Design
 from knockbench.data.outcomes import Outcome
 from knockbench.data.valued import Binary
-from knockbench.models.additive import scales, varying
+from knockbench.models.additive import omitted, scales
 from knockbench.models.additive.columns import Columns
 from knockbench.models.additive.posterior import Draws, frequency, standard_errors
 from knockbench.models.additive.regression import Adjustment
@@ -26,6 +26,7 @@ TAKES = frozenset(
 CHAINS = (3, 12)  # the least and the most of "auto"
 _WORST_ERROR = 6  # times the tolerance: the standard error of a unit on which the chains disagree
 _CELLS = 600_000  # "auto" adds chains only while their number times the table's size is within this
+_OMITTED = {"varying": omitted.with_varying_effects, "factors": omitted.with_factor_curves}
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Posterior:
     scale: scales.Scale
     converged: bool  # whether the chains agree on every unit
     background: bool  # whether the model has a dense background
+    factor_curves: bool  # whether it is adjusted for curves in the columns' common factors
     linearise: Callable[[], Adjustment]  # gives the working regression at the posterior mean
 
     @cached_property
@@ -81,9 +83,13 @@ class AdditiveModel:
         # The first chain settles the adjusters and the need for a background, for all of them.
         first = warmed(self.rows, streams[0])
         chains = [first.run()]
-        if settings.uses("varying") and (rows := varying.adjusted_rows(first, chains[0])):
-            first = warmed(rows, streams[0])
-            chains = [first.run()]
+        applied = set()
+        for rule, widened in _OMITTED.items():
+            # With a treatment, only differences between the arms are tested, and these terms have none.
+            if settings.uses(rule) and not len(self.rows.contrasts) and (rows := widened(first, chains[0])):
+                applied.add(rule)
+                first = warmed(rows, streams[0])
+                chains = [first.run()]
         if settings.uses("background") and first.needs_background(chains[0]):
             first.add_background()
             first.warm_up()
@@ -109,6 +115,7 @@ class AdditiveModel:
             scale,
             converged,
             first.has_background,
+            "factors" in applied,
             lambda: first.linearised(draws.predictor),
         )
 

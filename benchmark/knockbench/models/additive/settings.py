@@ -20,6 +20,7 @@ RULES = {
     "separation": "shrinking a fit that separates the classes",
     "background": "a dense background of small effects",
     "varying": "effects that vary with the adjusters",
+    "factors": "curves in the factors that the columns share",
 }
 
 

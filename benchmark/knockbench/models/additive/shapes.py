@@ -51,6 +51,13 @@ def _evaluate(
             values[i] = shape + w8 * z[i] * other[i]
 
 
+def hinges(values: FloatArray, quantiles: tuple[float, ...]) -> FloatArray:
+    """A linear spline's basis (knots + 1, n), with knots at these quantiles. Each hinge opens outward."""
+    values, levels = (values - values.mean()) / (values.std() + 1e-12), np.array(quantiles)[:, None]
+    knots = np.sort(values)[(levels * len(values)).astype(int)]
+    return np.vstack([values, np.maximum(np.where(levels < 0.5, knots - values, values - knots), 0)])
+
+
 def products(raw: FloatArray, score: FloatArray, vector: FloatArray) -> FloatArray:
     """Each shape of each column times a vector, as (columns, shapes). No shape is stored."""
     out = np.empty((len(raw), PRODUCT), np.float32)

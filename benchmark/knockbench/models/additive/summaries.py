@@ -50,6 +50,11 @@ def remarks(posterior: Posterior) -> list[str]:
         said.append(
             "Many variables seem to have small effects, which were modelled together and not located."
         )
+    if posterior.factor_curves:
+        said.append(
+            "The outcome follows a curve in a factor that many variables share. The selection adjusted for "
+            "that factor, so it lists only the variables that add to it."
+        )
     return said
 
 

@@ -26,7 +26,7 @@ from knockbench.simulate.data import Observed, Sample, draw_design, draw_outcome
 from knockbench.study.running.seeds import stream
 from knockbench.study.running.stopwatch import Times, timed
 from knockbench.study.scoring.score import score, signed
-from knockbench.study.store.records import FAILED, SKIPPED, Case, Recipe, Result
+from knockbench.study.store.records import FAILED, NO_DATA, SKIPPED, Case, Recipe, Result
 
 FAULTS = (Exception, SystemExit)
 
@@ -117,7 +117,7 @@ def skip_or_failure(error: BaseException, in_data: bool = False) -> Result:
         raise error
     if isinstance(error, NotApplicable):
         return Result(SKIPPED, one_line(error))
-    return Result(FAILED, ("cannot build the data set: " if in_data else "") + describe(error))
+    return Result(FAILED, (NO_DATA if in_data else "") + describe(error))
 
 
 def warm_up_key(recipe: Recipe) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 DONE, FAILED, SKIPPED = "done", "failed", "skipped"
+NO_DATA = "cannot build the data set: "  # starts the message of a failure that is not the method's
 # A result holds these in full only if a metric reads them, since each can be as long as X is wide.
 KEPT_ON_DEMAND = ("ranking", "scores", "details")
 RANKED = 100  # columns otherwise kept of a ranking, in about 500 bytes
