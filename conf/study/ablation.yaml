@@ -12,6 +12,7 @@ scenarios:
   - count_outlier
   - {scenario: ar1_linear, name: widening, label: Curved with widening noise, p: 40, rho: 0.6, k: 5, signal: curved, outcome: heteroscedastic, widening: 0.7, noise: 3.0, amplitudes: [1]}
   - {scenario: ar1_linear, name: narrowing, label: Narrowing noise, p: 40, rho: 0.6, k: 5, outcome: heteroscedastic, widening: -1.0, amplitudes: [0.12]}
+  - {scenario: ar1_linear, name: extreme, label: Noisy extreme rows, covariates: heavy_tailed, n: 1000, p: 40, rho: 0.0, k: 1, signal: curved, scale: sd, outcome: spread, amplitudes: [1.4]}
   - {scenario: ar1_linear, name: gross, label: Gross outliers, p: 40, rho: 0.6, k: 5, outcome: outliers, outlier_size: 1000000.0, amplitudes: [0.35]}
   - {scenario: ar1_linear, name: heavy, label: Heavy tails, p: 40, rho: 0.6, k: 5, outcome: student, noise_df: 2.2, amplitudes: [0.1]}
   - {scenario: ar1_linear, name: floor, label: A floor, p: 40, rho: 0.6, k: 5, outcome: floored, floor_share: 0.8, amplitudes: [0.5]}
@@ -26,6 +27,7 @@ methods:
   - {method: knockoff_consensus, draws: 1, label: All rules}
   - {method: knockoff_consensus, draws: 1, name: no_link, label: No link, without: [link], scenarios: [cytology_curved]}
   - {method: knockoff_consensus, draws: 1, name: no_spread, label: No spread, without: [spread], scenarios: [widening, narrowing]}
+  - {method: knockoff_consensus, draws: 1, name: no_extremes, label: No noisier extremes, without: [extremes], scenarios: [extreme]}
   - {method: knockoff_consensus, draws: 1, name: no_sandwich, label: No sandwich, without: [sandwich], scenarios: [cytology_curved]}
   - {method: knockoff_consensus, draws: 1, name: no_tails, label: No heavy tails, without: [tails], scenarios: [heavy]}
   - {method: knockoff_consensus, draws: 1, name: no_ranks, label: No ranks for outliers, without: [ranks], scenarios: [gross]}

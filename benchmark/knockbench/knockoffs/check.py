@@ -155,8 +155,8 @@ class Checker:
                 own_share = min(float(np.mean(residual**2)), 1.0)
                 shadows = np.vstack([curves - regression.residual(curves), (score - residual) * beside])
                 shadows = residual_on(self.adjustment.weighted(shadows, term), others)
+                stages.append(self._compare(possible, shadows, response))
                 parents_matter = activity if regression.explained[~free].any() else 1
-                stages.append(self._compare(possible, shadows, response, parents_matter))
                 weights.append(np.sqrt(1 - own_share) * parents_matter)
         prior = np.array(weights) / max(sum(weights), 1)
         proxy = prior * np.exp(np.clip([stage.shadow - stage.own for stage in stages], -30, 30))
@@ -180,14 +180,8 @@ class Checker:
             has_twin=bool(np.any(np.abs(correlations) > SAME_MEASUREMENT)),
         )
 
-    def _compare(
-        self, possible: _Effects, shadows: FloatArray, response: FloatArray, parents_matter: float
-    ) -> Comparison:
-        """Bayes factors that average over the effects and a few of their combinations.
-
-        The column acts as a whole, or else its shadow and its own part act apart. The second needs the
-        shadow's parents to matter, which has the prior probability `parents_matter`.
-        """
+    def _compare(self, possible: _Effects, shadows: FloatArray, response: FloatArray) -> Comparison:
+        """Bayes factors that average over the effects and a few of their combinations."""
         combined, kind, weight = _combinations(possible, shadows, response)
         effects = combined @ possible.partial
         # In the prior, a coefficient is a z-score given the adjusters alone.
@@ -211,8 +205,7 @@ class Checker:
         shadow, whole, own_part, trusted_whole, trusted_part = log_sum_exp(factors)
 
         def of_column(whole: float, own_part: float) -> float:
-            apart = np.log(_UNRELATED * parents_matter) + shadow + own_part
-            return float(np.logaddexp(np.log1p(-_UNRELATED) + whole, apart))
+            return float(np.logaddexp(np.log1p(-_UNRELATED) + whole, np.log(_UNRELATED) + shadow + own_part))
 
         by_shadow, by_effect = factors[:2]
         best = by_effect.argmax()

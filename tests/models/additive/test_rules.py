@@ -26,6 +26,11 @@ def spread(rng):
     return X, eta + 2 * np.exp(0.5 * eta) * rng.standard_normal(300), {}, 4
 
 
+def extremes(rng):
+    scale = np.exp(0.5 * rng.standard_normal(400))  # of a row's columns and of its noise alike
+    return table(rng, 400)[0] * scale[:, None], scale * rng.choice([-1, 1], 400), {}, 0
+
+
 def tails(rng):
     X, eta = table(rng)
     return X, 0.5 * eta + rng.standard_t(2, 300) * np.where(rng.random(300) < 0.05, 8, 1), {}, 4
@@ -81,8 +86,8 @@ def factors(rng):
     return X, kb.Binary(rng.logistic(size=400) < 1.5 * (factor**2 - 1)), {}, 0
 
 
-CASES = {case.__name__: case for case in (link, spread, tails, sandwich, ranks, floor, outliers, quasi)}
-CASES |= {"separation": separation, "background": background, "varying": varying, "factors": factors}
+CASES = {case.__name__: case for case in (link, spread, extremes, tails, sandwich, ranks, floor, outliers)}
+CASES |= {case.__name__: case for case in (quasi, separation, background, varying, factors)}
 
 
 def mistakes(case, without):

@@ -84,6 +84,15 @@ class Columns:
         """For each column, a label of its unit and block together."""
         return self.block * self.units + self.unit
 
+    @cached_property
+    def extremity(self) -> FloatArray:
+        """The log of each row's mean squared score. Extreme rows weigh most in every square and product."""
+        squares = np.zeros(self.code.shape[1])
+        for part in self.parts():
+            scores = self.score(part)
+            squares += np.einsum("ji,ji->i", scores, scores)
+        return np.log(squares / len(self.source) + 0.01)
+
     def raw(self, which: slice | IntArray) -> FloatArray:
         """The standardised values (any, n) of some columns."""
         return look_up(self.code, self.source[which], self.raw_table, self.start[which])

@@ -40,8 +40,8 @@ class SpikeSlabRegression(BaseEstimator):
         The Monte Carlo error to aim for: the mean standard error of the inclusion probabilities over 0.2.
         A fit has converged if none of those errors is over six times that.
     without : list of str
-        Rules to leave out, from "link", "spread", "tails", "sandwich", "ranks", "floor", "outliers", "quasi",
-        "separation" and "background".
+        Rules to leave out, from "link", "spread", "extremes", "tails", "sandwich", "ranks", "floor",
+        "outliers", "quasi", "separation", "background", "varying" and "factors".
     random_state : int or None
 
     Attributes

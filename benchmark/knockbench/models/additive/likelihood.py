@@ -112,9 +112,10 @@ class Likelihood:
         placement: FloatArray,
         subject: IntArray | None,
         matched: Strata | None,
+        extremity: FloatArray | None,
         settings: Settings,
     ) -> None:
-        self.matched = matched
+        self.matched, self.extremity = matched, extremity
         self.y, self.placement, self.settings = y.standardised()[0], placement, settings
         # A link would change what it means for an effect to differ between the arms, or between matched rows.
         self.linked = len(placement) == y.predictors and matched is None and settings.uses("link")
@@ -135,7 +136,7 @@ class Likelihood:
         if self.y.is_quadratic:
             within = eta[0] if self.matched is None else self.matched.centred(eta[0])
             slope, precision, residual = fit_noise(
-                within, self.y.response(), self.linked, self.share, self.settings
+                within, self.y.response(), self.extremity, self.linked, self.share, self.settings
             )
             intercept = (precision * np.sqrt(self.count))[None]
             root, residual = slope * intercept, (residual * np.sqrt(self.count))[None]

@@ -26,7 +26,11 @@ TAKES = frozenset(
 CHAINS = (3, 12)  # the least and the most of "auto"
 _WORST_ERROR = 6  # times the tolerance: the standard error of a unit on which the chains disagree
 _CELLS = 600_000  # "auto" adds chains only while their number times the table's size is within this
-_OMITTED = {"varying": omitted.with_varying_effects, "factors": omitted.with_factor_curves}
+_OMITTED = {
+    "extremes": omitted.with_noisy_extremes,
+    "varying": omitted.with_varying_effects,
+    "factors": omitted.with_factor_curves,
+}
 
 
 @dataclass(frozen=True)
@@ -85,7 +89,7 @@ class AdditiveModel:
         chains = [first.run()]
         applied = set()
         for rule, widened in _OMITTED.items():
-            # With a treatment, only differences between the arms are tested, and these terms have none.
+            # With a treatment, no square or product in all rows is tested, so none can be a false finding.
             if settings.uses(rule) and not len(self.rows.contrasts) and (rows := widened(first, chains[0])):
                 applied.add(rule)
                 first = warmed(rows, streams[0])

@@ -16,6 +16,7 @@ _KNOTS = (0.1, 0.5, 0.9, 0.98)  # quantiles; a convex link bends most among the 
 _DEGREES_OF_FREEDOM = (2.0, 4.0, 10.0)  # of Student's t
 _TAIL_EVIDENCE = 12.0  # nats by which heavy tails must beat normal ones
 _SPREAD_EVIDENCE = 4.0  # the z-score at which the variance is taken to follow the predictor
+_EXTREMES_EVIDENCE = 3.0  # and to follow the rows' extremity, which was not fitted to the outcome
 _ITERATIONS = 4  # of reweighting, which every round of the chain repeats
 
 
@@ -27,14 +28,24 @@ class Noise(NamedTuple):
     residual: FloatArray  # (n,): each row's score, over that root
 
 
-def fit_noise(eta: FloatArray, y: FloatArray, linked: bool, share: float, settings: Settings) -> Noise:
+def fit_noise(
+    eta: FloatArray,
+    y: FloatArray,
+    extremity: FloatArray | None,
+    linked: bool,
+    share: float,
+    settings: Settings,
+) -> Noise:
     """The best link, unless `linked` is false, and then the variance and the tails of what it leaves.
 
-    Evidence for each counts only by `share`, the number of subjects over that of rows.
+    The variance may follow the predictor, and the rows' `extremity` if that is given. Evidence for each
+    counts only by `share`, the number of subjects over that of rows.
     """
     mean, slope = _link(eta, y, share) if linked and eta.std() > 0 else (eta, np.ones(len(y)))
     error = y - mean
-    spread = _spread(error, eta, share) if settings.uses("spread") else np.ones(len(y))
+    spread = _spread(error, eta, share, _SPREAD_EVIDENCE) if settings.uses("spread") else np.ones(len(y))
+    if extremity is not None:
+        spread = spread * spread_of_extremes(error / spread, extremity, share)
     error = error / spread
     variance = np.mean(error**2) + 1e-10
     best, df = -len(y) * (np.log(2 * np.pi * variance) + 1) / 2 + _TAIL_EVIDENCE / share, np.inf
@@ -46,6 +57,11 @@ def fit_noise(eta: FloatArray, y: FloatArray, linked: bool, share: float, settin
     information = (1 + 1 / df) / (1 + 3 / df)
     score = error * (1 + 1 / df) / (1 + error**2 / df)
     return Noise(slope, np.sqrt(information / variance) / spread, score / np.sqrt(information))
+
+
+def spread_of_extremes(error: FloatArray, extremity: FloatArray, share: float) -> FloatArray:
+    """Each row's relative standard deviation, as its extremity predicts it; all 1 if that is in doubt."""
+    return _spread(error, extremity, share, _EXTREMES_EVIDENCE)
 
 
 def _spline_basis(eta: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -83,15 +99,15 @@ def _link(eta: FloatArray, y: FloatArray, share: float) -> tuple[FloatArray, Flo
     return found
 
 
-def _spread(error: FloatArray, eta: FloatArray, share: float) -> FloatArray:
-    """Each row's relative standard deviation, whose log is linear in the predictor or else 0."""
-    x = ((eta - eta.mean()) / (eta.std() or 1.0)).clip(-3, 3)
+def _spread(error: FloatArray, along: FloatArray, share: float, evidence: float) -> FloatArray:
+    """Each row's relative standard deviation, whose log is linear in the values `along` or else 0."""
+    x = ((along - along.mean()) / (along.std() or 1.0)).clip(-3, 3)
     slope = 0.0
     for step in range(2 * _ITERATIONS):
         squares = error**2 * np.exp(-slope * x)
         squares = np.minimum(squares, np.sort(squares)[len(x) * 49 // 50]) + 1e-20
         change = squares / squares.mean() - 1
-        if step == 0 and abs(change @ x) * np.sqrt(share) <= _SPREAD_EVIDENCE * np.linalg.norm(change * x):
+        if step == 0 and abs(change @ x) * np.sqrt(share) <= evidence * np.linalg.norm(change * x):
             break
         slope += change @ x / len(x)
     return np.exp(np.clip(slope, -2, 2) * x / 2)

@@ -1,4 +1,4 @@
-"""Terms that the model cannot fit and would pin on null columns, so that they must join the adjusters."""
+"""What a first fit lacks and would pin on null columns. Each function gives the rows for a better fit."""
 
 from dataclasses import replace
 
@@ -9,6 +9,7 @@ from knockbench.arrays import FloatArray
 from knockbench.data.adjusters import LEVEL
 from knockbench.models.additive import background, shapes
 from knockbench.models.additive.columns import Effects
+from knockbench.models.additive.noise import spread_of_extremes
 from knockbench.models.additive.posterior import LIKELY, Draws
 from knockbench.models.additive.regression import Adjustment
 from knockbench.models.additive.rounds import SHORT_ROUND, Chain, Rows
@@ -42,6 +43,21 @@ def with_varying_effects(chain: Chain, draws: Draws) -> Rows | None:
     candidates = residual_on(candidates, _basis(_weighted(chain, adjustment, given)))
     chosen = _forward_selection(candidates, adjustment.response(chain.rows.absorbed))
     return _with(chain.rows, offered[chosen]) if chosen else None
+
+
+def with_noisy_extremes(chain: Chain, draws: Draws) -> Rows | None:
+    """The chain's rows with their extremity, if a continuous outcome varies more in the extreme ones.
+
+    Null squares and products would be fitted to the noise of those rows. The first fit goes without this,
+    since a link that is yet to be found looks the same.
+    """
+    likelihood = chain.likelihood
+    if not likelihood.y.is_quadratic or chain.linearised(draws.predictor).working.has_link:
+        return None
+    y, extremity = chain.rows.within(likelihood.y.response()), chain.columns.extremity
+    if np.ptp(spread_of_extremes(y - y.mean(), extremity, likelihood.share)) == 0:
+        return None
+    return replace(chain.rows, extremity=extremity)
 
 
 def with_factor_curves(chain: Chain, draws: Draws) -> Rows | None:

@@ -37,6 +37,7 @@ class Rows:
     contrasts: FloatArray  # (arms - 1, n): each arm's indicator less its propensity, or none
     subject: IntArray | None
     matched: Strata | None  # strata that are conditioned on; larger ones have dummies in `fixed`
+    extremity: FloatArray | None = None  # (n,): of each row's columns, if the noise's variance may follow it
 
     @classmethod
     def of(cls, columns: Columns, design: Design) -> "Rows":
@@ -84,7 +85,7 @@ class Chain:
         self.main_terms = y.predictors
         in_all_rows = np.eye(self.main_terms)[:, :, None] * np.ones(len(y))
         self.placement = np.concatenate([in_all_rows, *(in_all_rows * arm for arm in rows.contrasts)])
-        self.likelihood = Likelihood(y, self.placement, rows.subject, rows.matched, settings)
+        self.likelihood = Likelihood(y, self.placement, rows.subject, rows.matched, rows.extremity, settings)
         role = (np.arange(len(self.placement)) >= self.main_terms).astype(np.int64)
         self.tested = np.flatnonzero(role == role[-1])
         self.layout = gibbs.Layout(

@@ -11,6 +11,7 @@ from knockbench.models.additive.prior import Prior
 RULES = {
     "link": "a spline link between the predictor and a continuous outcome",
     "spread": "a noise variance that follows the predictor",
+    "extremes": "a noise variance that follows how extreme a row's columns are",
     "tails": "Student's t noise",
     "sandwich": "a larger residual variance, if the rows with most weight are the noisier",
     "ranks": "normal scores for an outcome with gross outliers",
