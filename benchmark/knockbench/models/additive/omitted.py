@@ -67,7 +67,9 @@ def with_factor_curves(chain: Chain, draws: Draws) -> Rows | None:
     fit that with the squares and products of any columns that follow the factor. A straight line in the
     factor is no reason to add it, since the true columns' own lines can fit that, and a link can bend them.
     """
-    if chain.linearised(draws.predictor).working.has_link:
+    # Lines in skewed columns also look curved in a factor, so the first fit must have needed a curve.
+    curves = draws.inclusion[draws.effects.kind >= shapes.SQUARE].sum()
+    if curves < 0.5 or chain.linearised(draws.predictor).working.has_link:
         return None
     factors = _common_factors(chain)
     if not len(factors):
