@@ -115,6 +115,12 @@ def test_a_factor_is_adjusted_for_only_if_the_outcome_is_curved_in_it(rng):
     assert not kb.select(X, straight).remarks
 
 
+def test_lines_in_skewed_columns_are_no_curve_in_their_factor(rng):
+    X = np.exp(rng.standard_normal((300, 1)) + 0.5 * rng.standard_normal((300, 80)))
+    found = kb.select(X, X[:, :4].sum(axis=1) + rng.standard_normal(300))
+    assert set(found.selected) >= {0, 1, 2, 3} and not any("factor" in remark for remark in found.remarks)
+
+
 def test_overdispersed_counts_in_strata_of_mixed_sizes_do_not_draw_in_nulls():
     nulls = []
     for seed in range(8):
